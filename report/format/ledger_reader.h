@@ -1,0 +1,17 @@
+// Turns a ledger into the record that reports are made from.
+#pragma once
+#include <cstddef>
+#include <span>
+
+#include "report/format/format_error.h"
+#include "report/format/process_record.h"
+
+namespace gpuleak::record {
+
+using Bytes = std::span<const std::byte>;
+
+// `pieces` are the ledger's bytes in order, split between records if at all: a file read whole is one piece.
+// Its writer may have been killed at any point, or may still be running. Throws FormatError.
+Process read_ledger(std::span<const Bytes> pieces);
+
+}  // namespace gpuleak::record

@@ -1,0 +1,214 @@
+// What one process recorded, before any symbol is looked up. It is made from a ledger and stored as JSON.
+// Times are nanoseconds on the host's monotonic clock, so they compare between processes with the same boot_id.
+#pragma once
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/format/kinds.h"
+
+namespace gpuleak::record {
+
+using StackIndex = uint32_t;  // into Process::stacks
+
+struct Usage {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  bool operator==(const Usage&) const = default;
+};
+
+struct Module {
+  std::string path;
+  std::string build_id;  // hex; empty if the file has none
+};
+
+struct Frame {
+  int32_t module = -1;  // into Process::modules; -1 for code outside any file, where `address` is absolute
+  uint64_t address = 0;  // a return address, less the module's load bias
+};
+
+struct PythonFrame {
+  std::string file;
+  std::string function;
+  uint32_t line = 0;
+  // The outermost Python frame of one native call of the interpreter loop. Before 3.11 every frame is one.
+  bool entry = false;
+};
+
+// Innermost frame first. The recorder's own frames are left out.
+struct Stack {
+  std::string call;  // the hooked function as exported: cuMemAlloc_v2, cublasCreate_v2, munmap, or a late cudaFree
+  std::vector<Frame> frames;
+  std::vector<PythonFrame> python;
+  bool truncated = false;
+};
+
+// Resources that are still held and were acquired alike. Left out: those that an incident names, and those inside a
+// library handle that is itself held. Thread, context, address and time are those of the oldest.
+struct Holding {
+  StackIndex stack = 0;
+  Resource resource = Resource::unknown;
+  int32_t device = -1;  // a Device::ordinal, or -1
+  uint64_t count = 0;
+  uint64_t bytes = 0;         // of a library handle: the memory inside it
+  uint64_t inner_count = 0;   // of a library handle: the resources inside it
+  std::string name;           // from gpuleak_name
+  bool kept = false;          // from gpuleak_keep: held on purpose
+  uint32_t thread = 0;
+  uint32_t context = 0;       // contexts are numbered from 1 as they appear; 0 is none
+  uint64_t address = 0;
+  uint64_t time = 0;
+};
+
+// Equal faults that were established during the run. A `leak` here was swept away with its context: it has no
+// offending stack, and `released` is the call that destroyed the context.
+struct Incident {
+  Kind kind = Kind::leak;
+  Resource resource = Resource::unknown;
+  int32_t device = -1;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  std::optional<StackIndex> offending;
+  std::optional<StackIndex> acquired;
+  std::optional<StackIndex> released;  // the earlier release, or the destruction of the context
+  std::optional<int32_t> result;       // of the offending call; none if it never returned
+  std::string name;                    // from gpuleak_name
+  uint32_t thread = 0;                 // this and what follows: of the first
+  uint64_t address = 0;
+  uint64_t time = 0;
+};
+
+// Values over time: samples[i] is the value at Process::start_time + (i + 1) * interval, and later it was `last`.
+struct Series {
+  uint64_t interval = 0;
+  std::vector<Usage> samples;
+  Usage last;
+};
+
+// Everything ever acquired by one stack. Several entries can share a stack (one for each thread): add them up.
+struct Site {
+  StackIndex stack = 0;
+  Resource resource = Resource::unknown;
+  int32_t device = -1;
+  bool kept = false;  // acquired inside a gpuleak_keep scope
+  Usage at_peak;      // its share of the Peak of this resource
+  Series live;
+};
+
+// The most that was held of one resource: by bytes, or by count where it has no bytes.
+struct Peak {
+  Resource resource = Resource::unknown;
+  Usage usage;
+  uint64_t time = 0;
+};
+
+struct Holder {
+  StackIndex stack = 0;
+  Resource resource = Resource::unknown;
+  Usage usage;
+};
+
+struct ResourceTotal {
+  Resource resource = Resource::unknown;
+  Usage usage;
+};
+
+struct PoolUsage {
+  uint64_t reserved = 0;
+  uint64_t used = 0;
+};
+
+// Failed allocations of one stack, with the state at the latest.
+struct OutOfMemory {
+  StackIndex stack = 0;
+  Resource resource = Resource::unknown;
+  int32_t device = -1;
+  uint64_t count = 0;
+  uint64_t recovered = 0;  // of `count`: the thread's next allocation, no smaller, succeeded
+  uint64_t request = 0;
+  uint64_t gpu_free = 0;  // both 0 if the driver did not say
+  uint64_t gpu_total = 0;
+  PoolUsage driver_pool;  // the GPU's current stream-ordered pool
+  PoolUsage tensor_pool;  // PyTorch's allocator; zeros without it
+  std::vector<Holder> holders;  // the largest, first
+  std::vector<ResourceTotal> totals;
+  uint32_t thread = 0;
+  uint64_t time = 0;
+};
+
+struct Device {
+  int32_t ordinal = 0;
+  std::string uuid;  // GPU-xxxxxxxx-..., as nvidia-smi prints it
+  std::string name;
+  uint64_t total_bytes = 0;
+  bool used = false;                 // something was acquired or run on it, beyond contexts and modules
+  std::optional<StackIndex> opened;  // the call that made its first context
+  Series driver_used;                // cuMemGetInfo's figure in `bytes`: the whole GPU, all processes; 0 before the first
+};
+
+// The time for which an allocation or event was exported, or was open in an importer.
+struct IpcSpan {
+  bool exported = false;
+  Resource resource = Resource::unknown;
+  uint64_t handle = 0;  // a hash of the IPC handle, the same on both sides
+  uint64_t bytes = 0;
+  StackIndex acquired = 0;             // the allocation, or the open
+  std::optional<StackIndex> released;  // the free, the close, or the destruction of the context
+  uint64_t begin = 0;
+  uint64_t end = 0;  // 0 if it lasted until the process ended
+};
+
+struct CallUnderWay {
+  uint32_t thread = 0;
+  std::string call;
+  std::optional<StackIndex> stack;  // launches, copies and synchronisations take none
+};
+
+struct Identity {
+  std::string host;
+  std::string boot_id;
+  uint32_t pid = 0;
+  uint64_t start_ticks = 0;  // field 22 of /proc/PID/stat, which tells a reused pid apart
+  std::vector<std::string> command;
+  std::string directory;  // the working directory
+  std::optional<int32_t> rank;
+  std::optional<int32_t> ranks;  // how many the launcher started
+  std::string job;
+  std::string run_id;  // $GPULEAK_RUN_ID, which `gpuleak run` sets
+};
+
+struct Process {
+  Identity identity;
+  bool complete = true;
+  std::string incomplete_cause;
+  // A ledger says `running` until the process exits; the reader finds out whether it still does.
+  ProcessState state = ProcessState::running;
+  std::optional<int32_t> exit_status;
+  std::optional<int32_t> signal;  // SIGABRT, when it called abort or failed an assertion
+  bool forked = false;            // a child, forked after its parent had started CUDA
+  uint64_t start_time = 0;
+  uint64_t start_unix_time = 0;  // the same moment, in nanoseconds since 1970
+  uint64_t end_time = 0;         // the exit or abort, else the last CUDA call seen
+  int32_t driver_version = 0;
+
+  std::string unwinder;  // "libunwind" or "glibc"
+  std::string python_unsupported;  // the version of an interpreter whose frames could not be read
+  bool tensors_tracked = false;
+  // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
+  std::vector<std::string> late_calls_unseen;
+
+  std::vector<Module> modules;
+  std::vector<Stack> stacks;
+  std::vector<Device> devices;
+  std::vector<Holding> holdings;
+  std::vector<Incident> incidents;
+  std::vector<Site> sites;
+  std::vector<Peak> peaks;
+  std::vector<OutOfMemory> out_of_memory;
+  std::vector<IpcSpan> ipc;
+  uint64_t ipc_dropped = 0;  // ended spans that no longer fitted
+  std::vector<CallUnderWay> under_way;
+};
+
+}  // namespace gpuleak::record
