@@ -1,0 +1,42 @@
+// Reads the calling thread's CPython frames from the interpreter's own memory, with or without the GIL.
+#pragma once
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "report/format/process_record.h"
+
+namespace gpuleak::python {
+
+struct Layout;
+
+// It has no padding, and equal bytes mean the same source position.
+struct RawFrame {
+  const void* code;
+  uint32_t instruction;
+  uint32_t entry;        // as PythonFrame::entry
+  uint64_t fingerprint;  // tells apart code objects that had the same address at different times
+};
+
+class Interpreter {
+ public:
+  // `find_symbol` gives the address of a global symbol, or null. Nullopt if there is no Python in the process.
+  static std::optional<Interpreter> find(void* (*find_symbol)(const char*));
+
+  bool supported() const { return layout_ != nullptr; }
+  std::string version() const;
+
+  // Innermost frame first; 0 if unsupported or this thread runs no Python. It does not allocate.
+  size_t walk(std::span<RawFrame> out) const noexcept;
+
+  // Only right after `walk` and on the same thread, whose frames keep the code objects alive.
+  record::PythonFrame describe(const RawFrame&) const;
+
+ private:
+  const Layout* layout_ = nullptr;
+  char version_[32] = {};
+};
+
+}  // namespace gpuleak::python
