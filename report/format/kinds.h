@@ -60,10 +60,11 @@ struct Names;
 template <>
 struct Names<Resource> {
   static constexpr auto all = std::to_array<std::string_view>(
-      {"unknown",        "device-memory", "managed-memory",  "pinned-memory", "host-registration", "pool-memory",
-       "graph-memory",   "memory-pool",   "array",           "texture-object", "surface-object",   "vmm-allocation",
-       "vmm-mapping",    "vmm-reservation", "ipc-mapping",   "stream",        "event",             "graph",
-       "graph-exec",     "module",        "context",         "library-handle", "tensor"});
+      {"unknown",        "device-memory",  "managed-memory", "pinned-memory",   "host-registration",
+       "pool-memory",    "graph-memory",   "memory-pool",    "array",           "texture-object",
+       "surface-object", "vmm-allocation", "vmm-mapping",    "vmm-reservation", "ipc-mapping",
+       "stream",         "event",          "graph",          "graph-exec",      "module",
+       "context",        "library-handle", "tensor"});
 };
 
 template <>
@@ -81,7 +82,9 @@ struct Names<ProcessState> {
 };
 
 template <class Enum>
-concept NamedEnum = requires { Names<Enum>::all; };
+concept NamedEnum = requires {
+  Names<Enum>::all;
+};
 
 template <NamedEnum Enum>
 constexpr std::string_view name_of(Enum value) {

@@ -24,7 +24,7 @@ struct Module {
 };
 
 struct Frame {
-  int32_t module = -1;  // into Process::modules; -1 for code outside any file, where `address` is absolute
+  int32_t module = -1;   // into Process::modules; -1 for code outside any file, where `address` is absolute
   uint64_t address = 0;  // a return address, less the module's load bias
 };
 
@@ -51,12 +51,12 @@ struct Holding {
   Resource resource = Resource::unknown;
   int32_t device = -1;  // a Device::ordinal, or -1
   uint64_t count = 0;
-  uint64_t bytes = 0;         // of a library handle: the memory inside it
-  uint64_t inner_count = 0;   // of a library handle: the resources inside it
-  std::string name;           // from gpuleak_name
-  bool kept = false;          // from gpuleak_keep: held on purpose
+  uint64_t bytes = 0;        // of a library handle: the memory inside it
+  uint64_t inner_count = 0;  // of a library handle: the resources inside it
+  std::string name;          // from gpuleak_name
+  bool kept = false;         // from gpuleak_keep: held on purpose
   uint32_t thread = 0;
-  uint32_t context = 0;       // contexts are numbered from 1 as they appear; 0 is none
+  uint32_t context = 0;  // contexts are numbered from 1 as they appear; 0 is none
   uint64_t address = 0;
   uint64_t time = 0;
 };
@@ -125,12 +125,12 @@ struct OutOfMemory {
   Resource resource = Resource::unknown;
   int32_t device = -1;
   uint64_t count = 0;
-  uint64_t recovered = 0;  // of `count`: the thread's next allocation, no smaller, succeeded
+  uint64_t recovered = 0;  // of `count`: the thread's next allocation, at least half as large, succeeded
   uint64_t request = 0;
   uint64_t gpu_free = 0;  // both 0 if the driver did not say
   uint64_t gpu_total = 0;
-  PoolUsage driver_pool;  // the GPU's current stream-ordered pool
-  PoolUsage tensor_pool;  // PyTorch's allocator; zeros without it
+  PoolUsage driver_pool;        // the GPU's current stream-ordered pool
+  PoolUsage tensor_pool;        // PyTorch's allocator; zeros without it
   std::vector<Holder> holders;  // the largest, first
   std::vector<ResourceTotal> totals;
   uint32_t thread = 0;
@@ -144,7 +144,7 @@ struct Device {
   uint64_t total_bytes = 0;
   bool used = false;                 // something was acquired or run on it, beyond contexts and modules
   std::optional<StackIndex> opened;  // the call that made its first context
-  Series driver_used;                // cuMemGetInfo's figure in `bytes`: the whole GPU, all processes; 0 before the first
+  Series driver_used;  // cuMemGetInfo's figure in `bytes`: the whole GPU, all processes; 0 before the first
 };
 
 // The time for which an allocation or event was exported, or was open in an importer.
@@ -192,7 +192,7 @@ struct Process {
   uint64_t end_time = 0;         // the exit or abort, else the last CUDA call seen
   int32_t driver_version = 0;
 
-  std::string unwinder;  // "libunwind" or "glibc"
+  std::string unwinder;            // "libunwind" or "glibc"
   std::string python_unsupported;  // the version of an interpreter whose frames could not be read
   bool tensors_tracked = false;
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.

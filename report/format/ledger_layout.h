@@ -1,0 +1,265 @@
+// The ledger file: a Header, then records end to end. Version 1; little-endian, 64-bit.
+// A record's type is stored last, so a reader passes over one that its writer did not finish.
+#pragma once
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "report/format/kinds.h"
+#include "report/format/process_record.h"
+
+namespace gpuleak::ledger {
+
+constexpr std::array<char, 8> kMagic = {'g', 'p', 'u', 'l', 'e', 'a', 'k', '\n'};
+constexpr uint32_t kVersion = 1;
+// Records start on cache lines, so that two threads' records never share one.
+constexpr size_t kGranule = 64;
+constexpr size_t kResourceSlots = 32;
+static_assert(kResourceKinds <= kResourceSlots);
+
+using Id = uint32_t;  // a record's offset in granules; 0 is none
+using record::Usage;
+
+struct Peak {
+  Usage usage;
+  uint64_t time;
+  uint64_t epoch;  // counts new peaks; see Site::at_peak
+};
+
+enum class Ending : uint32_t { none, exited, aborted };
+
+struct alignas(kGranule) Header {
+  std::array<char, 8> magic;
+  uint32_t version;
+  uint32_t pid;
+  uint64_t length;  // a shorter file was truncated
+  uint64_t start_time;
+  uint64_t start_unix_time;
+  uint64_t end_time;
+  Ending ending;
+  int32_t exit_status;
+  int32_t driver_version;
+  uint8_t forked;
+  uint8_t tensors_tracked;
+  uint8_t libunwind;
+  uint8_t incomplete;
+  uint64_t ipc_dropped;
+  std::array<char, 248> incomplete_cause;
+  std::array<Peak, kResourceSlots> peaks;
+};
+
+enum class Type : uint32_t {
+  unfinished,
+  text,
+  notice,
+  module,
+  native_frames,
+  python_frames,
+  stack,
+  site,
+  series,
+  slot,
+  incident,
+  out_of_memory,
+  device,
+  ipc_span,
+  thread,
+};
+
+struct Prefix {
+  uint32_t granules;  // 0 after the last record
+  Type type;
+};
+
+// Followed by `length` bytes.
+struct Text {
+  static constexpr Type kType = Type::text;
+  Prefix prefix;
+  uint64_t length;
+};
+
+enum class Topic : uint32_t { identity, python_unsupported, late_calls_unseen };
+
+struct Notice {
+  static constexpr Type kType = Type::notice;
+  Prefix prefix;
+  Topic topic;
+  Id text;
+};
+
+struct Module {
+  static constexpr Type kType = Type::module;
+  Prefix prefix;
+  Id path;
+  Id build_id;
+};
+
+struct NativeFrame {
+  uint64_t address;
+  uint64_t module;  // an Id, widened so that frames have no padding and compare as bytes
+};
+
+struct PythonFrame {
+  Id file;
+  Id function;
+  uint32_t line;
+  uint32_t entry;
+};
+
+// Followed by `count` frames.
+template <Type kFramesType>
+struct Frames {
+  static constexpr Type kType = kFramesType;
+  Prefix prefix;
+  uint32_t count;
+  uint32_t truncated;
+};
+using NativeFrames = Frames<Type::native_frames>;
+using PythonFrames = Frames<Type::python_frames>;
+
+struct Stack {
+  static constexpr Type kType = Type::stack;
+  Prefix prefix;
+  Id call;
+  Id native;
+  Id python;
+};
+
+// A run of any length fits: when the samples are used up, every other one is dropped and the interval doubles.
+constexpr size_t kSamples = 64;
+constexpr uint64_t kFirstInterval = 16'000'000;
+
+constexpr uint64_t interval_after(uint64_t elapsed) {
+  uint64_t interval = kFirstInterval;
+  while (elapsed / interval > kSamples) interval *= 2;
+  return interval;
+}
+
+struct Series {
+  static constexpr Type kType = Type::series;
+  Prefix prefix;
+  uint64_t interval;
+  uint64_t filled;
+  std::array<uint64_t, kSamples> bytes;
+  std::array<uint32_t, kSamples> counts;
+};
+
+struct Timeline {
+  Usage now;
+  uint64_t sampled;  // nanoseconds from the start to the latest sampling
+  Id series;         // none while every sample was zero
+};
+
+struct Site {
+  static constexpr Type kType = Type::site;
+  Prefix prefix;
+  Id stack;
+  int16_t device;
+  Resource resource;
+  uint8_t kept;
+  Timeline live;
+  // Saved at the site's first change after a new peak. While `peak_epoch` lags, its share is still `live.now`.
+  Usage at_peak;
+  uint64_t peak_epoch;
+};
+
+// One resource. Slots are reused.
+struct Slot {
+  static constexpr Type kType = Type::slot;
+  Prefix prefix;
+  uint64_t address;
+  uint64_t bytes;
+  uint64_t time;
+  Id site;
+  Id name;
+  uint32_t context;
+  uint32_t thread;
+  uint32_t handle;  // the number of the library handle that this is, or lies inside
+  uint32_t checkpoint;
+  uint32_t references;
+  uint8_t live;    // stored last
+  uint8_t blamed;  // an incident names it, so it is no leak
+  uint8_t kept;
+  uint8_t watched;  // the IPC log or the registered ranges must hear of its release
+};
+static_assert(sizeof(Slot) == kGranule);
+
+constexpr int32_t kNoResult = INT32_MIN;
+
+struct Incident {
+  static constexpr Type kType = Type::incident;
+  Prefix prefix;
+  Usage usage;
+  uint64_t address;
+  uint64_t time;
+  Id offending;
+  Id acquired;
+  Id released;
+  Id name;
+  int32_t result;
+  uint32_t thread;
+  int16_t device;
+  Kind kind;
+  Resource resource;
+};
+
+struct Holder {
+  Usage usage;
+  Id stack;
+  Resource resource;
+};
+
+struct OutOfMemory {
+  static constexpr Type kType = Type::out_of_memory;
+  Prefix prefix;
+  Id stack;
+  uint32_t thread;
+  uint64_t count;
+  uint64_t recovered;
+  uint64_t request;
+  uint64_t gpu_free;
+  uint64_t gpu_total;
+  uint64_t time;
+  record::PoolUsage driver_pool;
+  record::PoolUsage tensor_pool;
+  std::array<Holder, 16> holders;
+  std::array<Usage, kResourceSlots> totals;
+  int16_t device;
+  Resource resource;
+};
+
+struct Device {
+  static constexpr Type kType = Type::device;
+  Prefix prefix;
+  int32_t ordinal;
+  Id uuid;
+  Id name;
+  Id opened;
+  uint64_t total_bytes;
+  Timeline driver_used;
+  uint8_t used;
+};
+
+struct IpcSpan {
+  static constexpr Type kType = Type::ipc_span;
+  Prefix prefix;
+  uint64_t handle;
+  uint64_t bytes;
+  uint64_t begin;  // stored last; 0 while the record is being reused
+  uint64_t end;
+  Id acquired;
+  Id released;
+  Resource resource;
+  uint8_t exported;
+};
+
+struct Thread {
+  static constexpr Type kType = Type::thread;
+  Prefix prefix;
+  uint64_t last_call_time;
+  uint32_t id;
+  Id call;  // under way, if any
+  Id stack;
+};
+
+}  // namespace gpuleak::ledger

@@ -1,0 +1,248 @@
+#include "report/format/ledger_reader.h"
+
+#include <csignal>
+#include <map>
+#include <tuple>
+#include <unordered_map>
+
+#include "report/format/ledger_view.h"
+#include "report/format/process_json.h"
+
+namespace gpuleak::record {
+namespace {
+
+using ledger::Id;
+using ledger::Type;
+
+template <NamedEnum Enum>
+Enum checked(Enum value) {
+  if (static_cast<size_t>(value) >= Names<Enum>::all.size()) throw FormatError("a ledger record has an unknown kind");
+  return value;
+}
+
+class Reader {
+ public:
+  explicit Reader(std::span<const Bytes> pieces) : view_(pieces) {}
+
+  Process read() && {
+    read_header();
+    view_.for_each([this](Id id, Type type) { read_record(id, type); });
+    if (process_.identity.pid == 0) throw FormatError("the ledger does not say which process wrote it");
+    gather_holdings();
+    return std::move(process_);
+  }
+
+ private:
+  void read_header() {
+    const ledger::Header& header = view_.header();
+    process_.complete = header.incomplete == 0;
+    const auto& cause = header.incomplete_cause;
+    process_.incomplete_cause.assign(cause.begin(), std::find(cause.begin(), cause.end(), '\0'));
+    if (header.ending == ledger::Ending::exited) {
+      process_.state = ProcessState::exited;
+      process_.exit_status = header.exit_status;
+    } else if (header.ending == ledger::Ending::aborted) {
+      process_.state = ProcessState::terminated;
+      process_.signal = SIGABRT;
+    }
+    process_.forked = header.forked != 0;
+    process_.start_time = header.start_time;
+    process_.start_unix_time = header.start_unix_time;
+    process_.end_time = std::max(header.start_time, header.end_time);
+    process_.driver_version = header.driver_version;
+    process_.unwinder = header.libunwind != 0 ? "libunwind" : "glibc";
+    process_.tensors_tracked = header.tensors_tracked != 0;
+    process_.ipc_dropped = header.ipc_dropped;
+    for (size_t kind = 0; kind < kResourceKinds; ++kind) {
+      const ledger::Peak& peak = header.peaks.at(kind);
+      if (peak.usage.count != 0) process_.peaks.push_back({static_cast<Resource>(kind), peak.usage, peak.time});
+    }
+  }
+
+  void read_record(Id id, Type type) {
+    switch (type) {
+      case Type::notice: return add(view_.get<ledger::Notice>(id));
+      case Type::site: return add(view_.get<ledger::Site>(id));
+      case Type::slot: return add(view_.get<ledger::Slot>(id));
+      case Type::incident: return add(view_.get<ledger::Incident>(id));
+      case Type::out_of_memory: return add(view_.get<ledger::OutOfMemory>(id));
+      case Type::device: return add(view_.get<ledger::Device>(id));
+      case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
+      case Type::thread: return add(view_.get<ledger::Thread>(id));
+      default: return;  // read when something refers to it
+    }
+  }
+
+  void add(const ledger::Notice& notice) {
+    std::string text = view_.text(notice.text);
+    switch (notice.topic) {
+      case ledger::Topic::identity: process_.identity = parse_marker(text); break;
+      case ledger::Topic::python_unsupported: process_.python_unsupported = std::move(text); break;
+      case ledger::Topic::late_calls_unseen: process_.late_calls_unseen.push_back(std::move(text)); break;
+    }
+  }
+
+  void add(const ledger::Site& site) {
+    const auto& peak = view_.header().peaks.at(static_cast<size_t>(checked(site.resource)));
+    const Usage at_peak = site.peak_epoch == peak.epoch ? site.at_peak : site.live.now;
+    if (site.live.series == 0 && site.live.now.count == 0 && at_peak.count == 0) return;
+    process_.sites.push_back(
+        {stack(site.stack), site.resource, site.device, site.kept != 0, at_peak, series(site.live)});
+  }
+
+  void add(const ledger::Slot& slot) {
+    if (slot.live == 0) return;
+    const auto site = view_.get<ledger::Site>(slot.site);
+    // Only a library handle's own slot, and those inside one, have a handle number.
+    if (slot.handle != 0 && site.resource != Resource::library_handle) return inside_handles_.push_back(slot);
+    if (slot.handle != 0) return handles_.push_back(slot);
+    hold(slot);
+  }
+
+  void add(const ledger::Incident& incident) {
+    if (incident.usage.count == 0) return;
+    process_.incidents.push_back({checked(incident.kind), checked(incident.resource), incident.device,
+                                  incident.usage.count, incident.usage.bytes, optional_stack(incident.offending),
+                                  optional_stack(incident.acquired), optional_stack(incident.released),
+                                  incident.result == ledger::kNoResult ? std::nullopt : std::optional(incident.result),
+                                  view_.text(incident.name), incident.thread, incident.address, incident.time});
+  }
+
+  void add(const ledger::OutOfMemory& failure) {
+    if (failure.count == 0) return;
+    std::vector<Holder> holders;
+    for (const ledger::Holder& holder : failure.holders) {
+      if (holder.stack != 0) holders.push_back({stack(holder.stack), checked(holder.resource), holder.usage});
+    }
+    std::vector<ResourceTotal> totals;
+    for (size_t kind = 0; kind < kResourceKinds; ++kind) {
+      if (failure.totals.at(kind).count != 0) totals.push_back({static_cast<Resource>(kind), failure.totals.at(kind)});
+    }
+    process_.out_of_memory.push_back({stack(failure.stack), checked(failure.resource), failure.device, failure.count,
+                                      failure.recovered, failure.request, failure.gpu_free, failure.gpu_total,
+                                      failure.driver_pool, failure.tensor_pool, std::move(holders), std::move(totals),
+                                      failure.thread, failure.time});
+  }
+
+  void add(const ledger::Device& device) {
+    process_.devices.push_back({device.ordinal, view_.text(device.uuid), view_.text(device.name), device.total_bytes,
+                                device.used != 0, optional_stack(device.opened), series(device.driver_used)});
+  }
+
+  void add(const ledger::IpcSpan& span) {
+    if (span.begin == 0) return;
+    process_.ipc.push_back({span.exported != 0, checked(span.resource), span.handle, span.bytes, stack(span.acquired),
+                            optional_stack(span.released), span.begin, span.end});
+    process_.end_time = std::max({process_.end_time, span.begin, span.end});
+  }
+
+  void add(const ledger::Thread& thread) {
+    process_.end_time = std::max(process_.end_time, thread.last_call_time);
+    if (thread.call != 0)
+      process_.under_way.push_back({thread.id, view_.text(thread.call), optional_stack(thread.stack)});
+  }
+
+  void hold(const ledger::Slot& slot, Usage inside = {}) {
+    if (slot.blamed != 0) return;
+    const auto site = view_.get<ledger::Site>(slot.site);
+    Holding& holding = holdings_[{site.stack, checked(site.resource), site.device, slot.name, slot.kept != 0}];
+    if (holding.count == 0 || slot.time < holding.time) {
+      holding.thread = slot.thread;
+      holding.context = slot.context;
+      holding.address = slot.address;
+      holding.time = slot.time;
+    }
+    // Each retain of a context needs a release of its own; other references share one resource.
+    holding.count += site.resource == Resource::context ? std::max(slot.references, 1U) : 1;
+    holding.bytes += slot.bytes + inside.bytes;
+    holding.inner_count += inside.count;
+  }
+
+  void gather_holdings() {
+    std::unordered_map<uint32_t, Usage> inside;
+    for (const ledger::Slot& handle : handles_) inside[handle.handle];
+    for (const ledger::Slot& slot : inside_handles_) {
+      const auto handle = inside.find(slot.handle);
+      if (handle == inside.end()) {
+        hold(slot);  // it outlived its handle: the library's cache
+        continue;
+      }
+      const Resource resource = view_.get<ledger::Site>(slot.site).resource;
+      handle->second.count += 1;
+      if (occupies_gpu(resource) || resource == Resource::pinned_memory) handle->second.bytes += slot.bytes;
+    }
+    for (const ledger::Slot& handle : handles_) hold(handle, inside[handle.handle]);
+    for (auto& [key, holding] : holdings_) {
+      const auto& [stack_id, resource, device, name, kept] = key;
+      holding.stack = stack(stack_id);
+      holding.resource = resource;
+      holding.device = device;
+      holding.name = view_.text(name);
+      holding.kept = kept;
+      process_.holdings.push_back(std::move(holding));
+    }
+  }
+
+  Series series(const ledger::Timeline& timeline) const {
+    Series result{ledger::interval_after(timeline.sampled), {}, timeline.now};
+    if (timeline.series == 0) {
+      result.samples.resize(timeline.sampled / result.interval);
+      return result;
+    }
+    const auto stored = view_.get<ledger::Series>(timeline.series);
+    result.interval = std::max(stored.interval, ledger::kFirstInterval);
+    for (size_t i = 0; i < std::min<uint64_t>(stored.filled, ledger::kSamples); ++i) {
+      result.samples.push_back({stored.counts.at(i), stored.bytes.at(i)});
+    }
+    return result;
+  }
+
+  std::optional<StackIndex> optional_stack(Id id) { return id == 0 ? std::nullopt : std::optional(stack(id)); }
+
+  StackIndex stack(Id id) {
+    const auto [known, added] = stacks_.try_emplace(id, static_cast<StackIndex>(process_.stacks.size()));
+    if (!added) return known->second;
+    const auto stored = view_.get<ledger::Stack>(id);
+    Stack result;
+    result.call = view_.text(stored.call);
+    if (stored.native != 0) {
+      const auto native = view_.get<ledger::NativeFrames>(stored.native);
+      result.truncated = native.truncated != 0;
+      for (const auto& frame : view_.items<ledger::NativeFrames, ledger::NativeFrame>(stored.native, native.count)) {
+        result.frames.push_back({module(static_cast<Id>(frame.module)), frame.address});
+      }
+    }
+    if (stored.python != 0) {
+      const auto python = view_.get<ledger::PythonFrames>(stored.python);
+      for (const auto& frame : view_.items<ledger::PythonFrames, ledger::PythonFrame>(stored.python, python.count)) {
+        result.python.push_back({view_.text(frame.file), view_.text(frame.function), frame.line, frame.entry != 0});
+      }
+    }
+    process_.stacks.push_back(std::move(result));
+    return known->second;
+  }
+
+  int32_t module(Id id) {
+    if (id == 0) return -1;
+    const auto [known, added] = modules_.try_emplace(id, static_cast<int32_t>(process_.modules.size()));
+    if (added) {
+      const auto stored = view_.get<ledger::Module>(id);
+      process_.modules.push_back({view_.text(stored.path), view_.text(stored.build_id)});
+    }
+    return known->second;
+  }
+
+  ledger::View view_;
+  Process process_;
+  std::unordered_map<Id, StackIndex> stacks_;
+  std::unordered_map<Id, int32_t> modules_;
+  std::map<std::tuple<Id, Resource, int32_t, Id, bool>, Holding> holdings_;
+  std::vector<ledger::Slot> handles_;
+  std::vector<ledger::Slot> inside_handles_;
+};
+
+}  // namespace
+
+Process read_ledger(std::span<const Bytes> pieces) { return Reader(pieces).read(); }
+
+}  // namespace gpuleak::record
