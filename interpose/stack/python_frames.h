@@ -35,7 +35,13 @@ class Interpreter {
   record::PythonFrame describe(const RawFrame&) const;
 
  private:
+  bool is_freed_by_shutdown(const void* thread_state) const;
+  const void* innermost_frame() const;
+
   const Layout* layout_ = nullptr;
+  const void* (*this_thread_state_)() = nullptr;
+  const void* const* finalizing_thread_state_ = nullptr;
+  const void* code_type_ = nullptr;
   char version_[32] = {};
 };
 
