@@ -6,8 +6,8 @@ cpp = meson.get_compiler('cpp')
 root_include = include_directories('.')
 add_project_arguments('-DGPULEAK_VERSION="@0@"'.format(meson.project_version()), language: 'cpp')
 
-cuda_candidates = [get_option('cuda_dir')]
-if get_option('cuda_dir') == ''
+cuda_candidates = [get_option('toolkit')]
+if get_option('toolkit') == ''
   nvcc = find_program('nvcc', required: false, native: true)
   cuda_candidates = nvcc.found() ? [fs.parent(fs.parent(nvcc.full_path()))] : []
   cuda_candidates += ['/usr/local/cuda', '/opt/cuda', '/usr']
@@ -22,7 +22,7 @@ foreach folder : cuda_candidates
 endforeach
 if cuda_include_dir == ''
   error('No CUDA headers in ' + ', '.join(cuda_candidates) + '. Install the CUDA Toolkit, 12 or newer, ' +
-        'and name its folder with -Dcuda_dir=DIR.')
+        'and name its folder with -Dtoolkit=DIR.')
 endif
 cuda_headers = declare_dependency(
   compile_args: cuda_include_dir == '/usr/include' ? [] : ['-isystem', cuda_include_dir])

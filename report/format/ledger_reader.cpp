@@ -13,6 +13,7 @@ namespace {
 
 using ledger::Id;
 using ledger::Type;
+using HoldingKey = std::tuple<Id, Resource, int32_t, Id, bool>;  // stack, resource, device, name, kept
 
 template <NamedEnum Enum>
 Enum checked(Enum value) {
@@ -26,13 +27,23 @@ class Reader {
 
   Process read() && {
     read_header();
-    view_.for_each([this](Id id, Type type) { read_record(id, type); });
+    view_.for_each([this](Id id, Type type) { where_present([&] { read_record(id, type); }); });
     if (process_.identity.pid == 0) throw FormatError("the ledger does not say which process wrote it");
     gather_holdings();
     return std::move(process_);
   }
 
  private:
+  // A ledger that could not grow refers to records that only its process had.
+  template <class Read>
+  void where_present(Read read) {
+    try {
+      read();
+    } catch (const FormatError&) {
+      if (process_.complete) throw;
+    }
+  }
+
   void read_header() {
     const ledger::Header& header = view_.header();
     process_.complete = header.incomplete == 0;
@@ -93,6 +104,7 @@ class Reader {
   void add(const ledger::Slot& slot) {
     if (slot.live == 0) return;
     const auto site = view_.get<ledger::Site>(slot.site);
+    checked(site.resource);
     // Only a library handle's own slot, and those inside one, have a handle number.
     if (slot.handle != 0 && site.resource != Resource::library_handle) return inside_handles_.push_back(slot);
     if (slot.handle != 0) return handles_.push_back(slot);
@@ -145,7 +157,7 @@ class Reader {
   void hold(const ledger::Slot& slot, Usage inside = {}) {
     if (slot.blamed != 0) return;
     const auto site = view_.get<ledger::Site>(slot.site);
-    Holding& holding = holdings_[{site.stack, checked(site.resource), site.device, slot.name, slot.kept != 0}];
+    Holding& holding = holdings_[{site.stack, site.resource, site.device, slot.name, slot.kept != 0}];
     if (holding.count == 0 || slot.time < holding.time) {
       holding.thread = slot.thread;
       holding.context = slot.context;
@@ -172,15 +184,17 @@ class Reader {
       if (occupies_gpu(resource) || resource == Resource::pinned_memory) handle->second.bytes += slot.bytes;
     }
     for (const ledger::Slot& handle : handles_) hold(handle, inside[handle.handle]);
-    for (auto& [key, holding] : holdings_) {
-      const auto& [stack_id, resource, device, name, kept] = key;
-      holding.stack = stack(stack_id);
-      holding.resource = resource;
-      holding.device = device;
-      holding.name = view_.text(name);
-      holding.kept = kept;
-      process_.holdings.push_back(std::move(holding));
-    }
+    for (auto& entry : holdings_) where_present([&] { list(entry.first, entry.second); });
+  }
+
+  void list(const HoldingKey& key, Holding& holding) {
+    const auto& [stack_id, resource, device, name, kept] = key;
+    holding.stack = stack(stack_id);
+    holding.resource = resource;
+    holding.device = device;
+    holding.name = view_.text(name);
+    holding.kept = kept;
+    process_.holdings.push_back(std::move(holding));
   }
 
   Series series(const ledger::Timeline& timeline) const {
@@ -200,8 +214,7 @@ class Reader {
   std::optional<StackIndex> optional_stack(Id id) { return id == 0 ? std::nullopt : std::optional(stack(id)); }
 
   StackIndex stack(Id id) {
-    const auto [known, added] = stacks_.try_emplace(id, static_cast<StackIndex>(process_.stacks.size()));
-    if (!added) return known->second;
+    if (const auto known = stacks_.find(id); known != stacks_.end()) return known->second;
     const auto stored = view_.get<ledger::Stack>(id);
     Stack result;
     result.call = view_.text(stored.call);
@@ -219,24 +232,22 @@ class Reader {
       }
     }
     process_.stacks.push_back(std::move(result));
-    return known->second;
+    return stacks_[id] = static_cast<StackIndex>(process_.stacks.size() - 1);
   }
 
   int32_t module(Id id) {
     if (id == 0) return -1;
-    const auto [known, added] = modules_.try_emplace(id, static_cast<int32_t>(process_.modules.size()));
-    if (added) {
-      const auto stored = view_.get<ledger::Module>(id);
-      process_.modules.push_back({view_.text(stored.path), view_.text(stored.build_id)});
-    }
-    return known->second;
+    if (const auto known = modules_.find(id); known != modules_.end()) return known->second;
+    const auto stored = view_.get<ledger::Module>(id);
+    process_.modules.push_back({view_.text(stored.path), view_.text(stored.build_id)});
+    return modules_[id] = static_cast<int32_t>(process_.modules.size() - 1);
   }
 
   ledger::View view_;
   Process process_;
   std::unordered_map<Id, StackIndex> stacks_;
   std::unordered_map<Id, int32_t> modules_;
-  std::map<std::tuple<Id, Resource, int32_t, Id, bool>, Holding> holdings_;
+  std::map<HoldingKey, Holding> holdings_;
   std::vector<ledger::Slot> handles_;
   std::vector<ledger::Slot> inside_handles_;
 };
