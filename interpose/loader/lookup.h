@@ -1,0 +1,40 @@
+// Finds definitions the way the loader would have, had this library not been in the way.
+#pragma once
+#include <atomic>
+
+namespace gpuleak::loader {
+
+// These three walk the modules loaded at start-up themselves, and are safe at any time.
+// The definition that follows ours: another preload's, or libc's.
+void* next_startup_definition(const char* name);
+bool is_ours(const void* address);
+// Whether RTLD_NEXT, asked from `caller`, would find our own definition of `name`.
+bool next_from_caller_is_ours(const void* caller, const char* name);
+
+// A libc function that this library replaces.
+template <class Function>
+class NextDefinition {
+ public:
+  constexpr explicit NextDefinition(const char* name) : name_(name) {}
+  Function* get() {
+    void* found = address_.load(std::memory_order_relaxed);
+    if (found == nullptr) address_.store(found = next_startup_definition(name_), std::memory_order_relaxed);
+    return reinterpret_cast<Function*>(found);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<void*> address_{nullptr};
+};
+
+// libc's own dlsym, past every wrapper. A failure is left for dlerror.
+void* libc_dlsym(void* handle, const char* name);
+// The same, with no trace in dlerror.
+void* quiet_dlsym(void* handle, const char* name);
+
+// What a call of `name` from `caller` would be bound to, or null if the caller can see no definition.
+void* definition_for(const void* caller, const char* name);
+// A definition in any module but ours, for a call whose true origin a tail call has hidden.
+void* any_definition(const char* name);
+
+}  // namespace gpuleak::loader

@@ -1,0 +1,121 @@
+#include "interpose/loader/modules.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "interpose/loader/fork_gate.h"
+#include "interpose/system/files.h"
+#include "interpose/system/hex.h"
+
+namespace gpuleak::loader {
+namespace {
+
+Module describe(const dl_phdr_info& info) {
+  Module module{info.dlpi_name, info.dlpi_addr, UINTPTR_MAX, 0, {info.dlpi_phdr, info.dlpi_phnum}};
+  for (const ElfW(Phdr) & segment : module.segments) {
+    if (segment.p_type != PT_LOAD) continue;
+    module.start = std::min(module.start, module.bias + segment.p_vaddr);
+    module.end = std::max(module.end, module.bias + segment.p_vaddr + segment.p_memsz);
+  }
+  return module;
+}
+
+}  // namespace
+
+const ElfW(Phdr) * Module::segment(uint32_t type) const {
+  const auto found = std::ranges::find(segments, type, &ElfW(Phdr)::p_type);
+  return found == segments.end() ? nullptr : &*found;
+}
+
+ElfImage Module::image() const {
+  const ElfW(Phdr)* dynamic = segment(PT_DYNAMIC);
+  return {bias, dynamic != nullptr ? reinterpret_cast<const ElfW(Dyn)*>(bias + dynamic->p_vaddr) : nullptr};
+}
+
+std::string Module::build_id() const {
+  for (const ElfW(Phdr) & notes : segments) {
+    if (notes.p_type != PT_NOTE) continue;
+    const size_t unit = notes.p_align == 8 ? 8 : 4;
+    const auto padded = [unit](size_t size) { return (size + unit - 1) / unit * unit; };
+    const auto* first = reinterpret_cast<const char*>(bias + notes.p_vaddr);
+    for (size_t offset = 0; offset + sizeof(ElfW(Nhdr)) <= notes.p_memsz;) {
+      ElfW(Nhdr) note;
+      std::memcpy(&note, first + offset, sizeof note);
+      const size_t content = offset + padded(sizeof note + note.n_namesz);
+      if (content + note.n_descsz > notes.p_memsz) break;
+      if (note.n_type == NT_GNU_BUILD_ID && std::string_view(first + offset + sizeof note, note.n_namesz).starts_with("GNU")) {
+        return system::hex({first + content, note.n_descsz});
+      }
+      offset = content + padded(note.n_descsz);
+    }
+  }
+  return {};
+}
+
+std::string Module::absolute_path() const {
+  if (name.starts_with('/')) return name;
+  // The working directory may have changed since the load; the kernel still knows the file.
+  const std::string maps = system::read_file("/proc/self/maps");
+  for (size_t line = 0, stop = 0; (stop = maps.find('\n', line)) != std::string::npos; line = stop + 1) {
+    char* dash = nullptr;
+    const uintptr_t low = std::strtoull(&maps[line], &dash, 16);
+    if (start < low || start >= std::strtoull(dash + 1, nullptr, 16)) continue;
+    const size_t slash = maps.find('/', line);
+    if (slash >= stop) break;
+    std::string_view path(&maps[slash], stop - slash);
+    constexpr std::string_view kDeleted = " (deleted)";
+    if (path.ends_with(kDeleted)) path.remove_suffix(kDeleted.size());
+    return std::string(path);
+  }
+  return name;
+}
+
+void for_each_module(const std::function<void(const Module&)>& visit) {
+  const ForkGate::Pass pass;
+  auto forward = [&visit](const dl_phdr_info& info) { visit(describe(info)); };
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        (*static_cast<decltype(forward)*>(data))(*info);
+        return 0;
+      },
+      &forward);
+}
+
+std::optional<Module> module_at(const void* address) {
+  std::optional<Module> found;
+  for_each_module([&](const Module& module) {
+    if (module.contains(address)) found = module;
+  });
+  return found;
+}
+
+Generation generation() {
+  const ForkGate::Pass pass;
+  Generation now;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* data) {
+        *static_cast<Generation*>(data) = {info->dlpi_adds, info->dlpi_subs};
+        return 1;
+      },
+      &now);
+  return now;
+}
+
+bool rebind(const Module& module, void** slot, void* target) {
+  const auto page_size = static_cast<uintptr_t>(getpagesize());
+  const auto page_of = [page_size](uintptr_t address) { return address / page_size * page_size; };
+  const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(slot));
+  const ElfW(Phdr)* relro = module.segment(PT_GNU_RELRO);
+  const bool read_only = relro != nullptr && page >= page_of(module.bias + relro->p_vaddr) &&
+                         page < page_of(module.bias + relro->p_vaddr + relro->p_memsz);
+  if (read_only && mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ | PROT_WRITE) != 0) return false;
+  __atomic_store_n(slot, target, __ATOMIC_RELEASE);
+  if (read_only) mprotect(reinterpret_cast<void*>(page), page_size, PROT_READ);
+  return true;
+}
+
+}  // namespace gpuleak::loader

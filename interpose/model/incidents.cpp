@@ -1,0 +1,48 @@
+#include "interpose/model/incidents.h"
+
+namespace gpuleak::model {
+namespace {
+
+void count(ledger::Incident& incident, int64_t change, uint64_t bytes) {
+  incident.usage.bytes += static_cast<uint64_t>(change) * bytes;
+  ledger::publish(incident.usage.count, incident.usage.count + static_cast<uint64_t>(change));
+}
+
+}  // namespace
+
+Charge Incidents::charge(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time,
+                         int32_t result) {
+  const std::lock_guard lock(mutex_);
+  auto& incident = records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.name}];
+  if (!incident) {
+    incident = ledger_.append(ledger::Incident{{}, {}, 0, 0, offending, subject.acquired, subject.released, subject.name,
+                                               result, 0, subject.device, kind, subject.resource});
+  }
+  if (incident->usage.count == 0) {
+    incident->address = subject.address;
+    incident->thread = thread;
+    incident->time = time;
+  }
+  incident->result = result;
+  count(*incident, 1, subject.bytes);
+  return {incident.id, subject.bytes};
+}
+
+void Incidents::set_result(Charge charge, int32_t result) {
+  const std::lock_guard lock(mutex_);
+  ledger_.at<ledger::Incident>(charge.incident).result = result;
+}
+
+void Incidents::drop(Charge charge) {
+  if (!charge) return;
+  const std::lock_guard lock(mutex_);
+  count(ledger_.at<ledger::Incident>(charge.incident), -1, charge.bytes);
+}
+
+void Incidents::reinstate(Charge charge) {
+  if (!charge) return;
+  const std::lock_guard lock(mutex_);
+  count(ledger_.at<ledger::Incident>(charge.incident), 1, charge.bytes);
+}
+
+}  // namespace gpuleak::model

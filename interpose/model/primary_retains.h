@@ -1,0 +1,28 @@
+// Retains of the GPUs' primary contexts. A release names only the GPU, so which retain it ends is inferred.
+#pragma once
+#include <vector>
+
+#include "interpose/model/tracker.h"
+
+namespace gpuleak::model {
+
+class PrimaryRetains {
+ public:
+  // `code` is the address of the calling code.
+  void retain(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code);
+  void release(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code, Result result);
+
+ private:
+  struct Retainer {
+    int16_t device;
+    Id stack;
+    uint64_t code;
+    uint64_t count;
+    Key key() const { return {Resource::context, uint64_t{1} << 63 | uint64_t{stack} << 16 | static_cast<uint16_t>(device)}; }
+  };
+
+  std::mutex mutex_;
+  std::vector<Retainer> retainers_;
+};
+
+}  // namespace gpuleak::model

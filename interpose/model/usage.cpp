@@ -1,0 +1,103 @@
+#include "interpose/model/usage.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+namespace gpuleak::model {
+namespace {
+
+// A thread posts to the shared totals only past these, so a peak can be off by this much for each other thread.
+constexpr Delta kSlack{16, 64 << 10};
+
+bool exceeds(Usage usage, const Usage& peak) {
+  const uint64_t bytes = ledger::observe(peak.bytes);
+  return usage.bytes > bytes || (usage.bytes == bytes && usage.count > ledger::observe(peak.count));
+}
+
+}  // namespace
+
+Site& UsageBook::find_site(Account& account, SiteKey key) {
+  Site*& known = account.sites[key.packed()];
+  if (known != nullptr) return *known;
+  const auto stored = ledger_.append(ledger::Site{{}, key.stack, key.device, key.resource, key.kept, {}, {}, 0});
+  const std::lock_guard lock(mutex_);
+  known = &sites_.emplace_back();
+  known->key = key;
+  known->stored = stored;
+  return *known;
+}
+
+void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time) {
+  const auto kind = static_cast<size_t>(site.key.resource);
+  ledger::Peak& peak = ledger_.header().peaks[kind];
+  {
+    const std::lock_guard lock(site.lock);
+    ledger::Site& stored = *site.stored;
+    site.sampler.catch_up(ledger_, stored.live, time);
+    if (const uint64_t epoch = ledger::observe(peak.epoch); stored.peak_epoch != epoch) {
+      stored.at_peak = stored.live.now;
+      stored.peak_epoch = epoch;
+    }
+    stored.live.now.count += static_cast<uint64_t>(delta.count);
+    stored.live.now.bytes += static_cast<uint64_t>(delta.bytes);
+  }
+
+  Delta& unposted = account.unposted[kind];
+  Total& total = totals_[kind];
+  unposted.count += delta.count;
+  unposted.bytes += delta.bytes;
+  if (std::abs(unposted.count) >= kSlack.count || std::abs(unposted.bytes) >= kSlack.bytes) post(unposted, total);
+  if (delta.count <= 0) return;
+  const Usage now{static_cast<uint64_t>(std::max<int64_t>(total.count.load(std::memory_order_relaxed) + unposted.count, 1)),
+                  static_cast<uint64_t>(std::max<int64_t>(total.bytes.load(std::memory_order_relaxed) + unposted.bytes, 0))};
+  if (!exceeds(now, peak.usage)) return;
+  const std::lock_guard lock(total.peak_lock);
+  if (!exceeds(now, peak.usage)) return;
+  ledger::publish(peak.usage.count, now.count);
+  ledger::publish(peak.usage.bytes, now.bytes);
+  peak.time = time;
+  ledger::publish(peak.epoch, peak.epoch + 1);
+}
+
+void UsageBook::post(Delta& unposted, Total& total) {
+  total.count.fetch_add(unposted.count, std::memory_order_relaxed);
+  total.bytes.fetch_add(unposted.bytes, std::memory_order_relaxed);
+  unposted = {};
+}
+
+void UsageBook::close(Account& account) {
+  for (size_t kind = 0; kind < kResourceKinds; ++kind) post(account.unposted[kind], totals_[kind]);
+}
+
+void UsageBook::describe_holders(ledger::OutOfMemory& into) {
+  std::map<std::pair<Id, Resource>, Usage> by_stack;
+  into.totals = {};
+  {
+    const std::lock_guard lock(mutex_);
+    for (Site& site : sites_) {
+      const std::lock_guard site_lock(site.lock);
+      const Usage now = site.stored->live.now;
+      const bool other_gpu = site.key.device >= 0 && into.device >= 0 && site.key.device != into.device;
+      if (now.count == 0 || other_gpu) continue;
+      for (Usage* sum : {&by_stack[{site.key.stack, site.key.resource}],
+                         &into.totals[static_cast<size_t>(site.key.resource)]}) {
+        sum->count += now.count;
+        sum->bytes += now.bytes;
+      }
+    }
+  }
+  std::vector<ledger::Holder> holders;
+  for (const auto& [key, usage] : by_stack) {
+    // Address space takes no memory, and a mapping repeats its allocation.
+    if (key.second == Resource::vmm_reservation || key.second == Resource::vmm_mapping) continue;
+    holders.push_back({usage, key.first, key.second});
+  }
+  into.holders = {};
+  std::partial_sort_copy(holders.begin(), holders.end(), into.holders.begin(), into.holders.end(),
+                         [](const ledger::Holder& a, const ledger::Holder& b) {
+                           return std::pair(a.usage.bytes, a.usage.count) > std::pair(b.usage.bytes, b.usage.count);
+                         });
+}
+
+}  // namespace gpuleak::model

@@ -1,0 +1,111 @@
+#include "interpose/stack/stack_depot.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "interpose/loader/lookup.h"
+#include "interpose/stack/unwinder.h"
+
+namespace gpuleak::stack {
+namespace {
+
+constexpr size_t kMostPythonDigests = 1 << 16;  // code made by exec has a new digest each time
+
+template <class Item>
+std::string_view as_text(std::span<const Item> items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
+}
+
+}  // namespace
+
+Id StackDepot::capture(Workspace& workspace, Id call) {
+  if (const uint64_t unloads = unloads_.load(std::memory_order_relaxed); unloads != workspace.unloads_seen) {
+    workspace.memo.clear();
+    workspace.unloads_seen = unloads;
+  }
+  const void* frame = __builtin_frame_address(0);
+  Id native = workspace.memo.recall(frame);
+  if (native == 0) native = unwind_and_learn(workspace, frame);
+  const python::Interpreter* interpreter = python_.load(std::memory_order_acquire);
+  const Id python = interpreter != nullptr ? capture_python(workspace, *interpreter) : 0;
+
+  Workspace::Recent& recent = workspace.recent[((call + native * 31 + python * 1021) * 0x9e3779b9U) >> 24];
+  if (recent.parts[0] != call || recent.parts[1] != native || recent.parts[2] != python) {
+    recent = {{call, native, python}, intern_stack({call, native, python})};
+  }
+  return recent.stack;
+}
+
+Id StackDepot::unwind_and_learn(Workspace& workspace, const void* frame) {
+  if (modules_.refresh()) look_for_python();
+  const Id native = intern_native(workspace, std::span(workspace.addresses).first(unwind(workspace.addresses)));
+  if (!workspace.memo.worth_studying(native)) return native;
+  StackMemo::Lesson lesson = StackMemo::study(frame, workspace.addresses.size());
+  // The lesson comes from another unwinder, and counts only if the two agree.
+  if (!lesson.checks.empty() && intern_native(workspace, lesson.return_addresses) == native) {
+    workspace.memo.remember(frame, native, std::move(lesson.checks));
+  } else {
+    workspace.memo.give_up(native);
+  }
+  return native;
+}
+
+Id StackDepot::intern_native(Workspace& workspace, std::span<void* const> addresses) {
+  modules_.translate(addresses, workspace.frames);
+  const std::span<const ledger::NativeFrame> frames = workspace.frames;
+  const bool truncated = frames.size() > kMostFrames || addresses.size() == workspace.addresses.size();
+  return intern_frames<ledger::NativeFrames>(frames.first(std::min(frames.size(), kMostFrames)), truncated);
+}
+
+Id StackDepot::capture_python(Workspace& workspace, const python::Interpreter& interpreter) {
+  const std::span<const python::RawFrame> raw = std::span(workspace.python_frames).first(interpreter.walk(workspace.python_frames));
+  if (raw.empty()) return 0;
+  const uint64_t digest = std::hash<std::string_view>{}(as_text(raw));
+  Workspace::RecentPython& recent = workspace.recent_python[digest % workspace.recent_python.size()];
+  if (recent.digest == digest) return recent.frames;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = python_digests_.find(digest); known != python_digests_.end()) {
+      return (recent = {digest, known->second}).frames;
+    }
+  }
+  std::vector<ledger::PythonFrame> frames;
+  for (const python::RawFrame& position : raw) {
+    const record::PythonFrame frame = interpreter.describe(position);
+    frames.push_back({ledger_.text(frame.file), ledger_.text(frame.function), frame.line, frame.entry});
+  }
+  recent = {digest, intern_frames<ledger::PythonFrames, ledger::PythonFrame>(frames, raw.size() == kMostFrames)};
+  const std::lock_guard lock(mutex_);
+  if (python_digests_.size() >= kMostPythonDigests) python_digests_.clear();
+  python_digests_.emplace(digest, recent.frames);
+  return recent.frames;
+}
+
+template <class Record, class Frame>
+Id StackDepot::intern_frames(std::span<const Frame> frames, bool truncated) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = frame_lists_.find(as_text(frames)); known != frame_lists_.end()) return known->second;
+  const auto stored = ledger_.append(Record{{}, static_cast<uint32_t>(frames.size()), truncated}, std::as_bytes(frames));
+  frame_lists_.emplace(std::string_view(reinterpret_cast<const char*>(stored.record + 1), frames.size_bytes()), stored.id);
+  return stored.id;
+}
+
+Id StackDepot::intern_stack(const std::array<Id, 3>& parts) {
+  const std::lock_guard lock(mutex_);
+  Id& id = stacks_[parts];
+  if (id == 0) id = ledger_.append(ledger::Stack{{}, parts[0], parts[1], parts[2]}).id;
+  return id;
+}
+
+void StackDepot::look_for_python() {
+  if (python_.load() != nullptr) return;
+  const auto found = python::Interpreter::find([](const char* name) { return loader::quiet_dlsym(RTLD_DEFAULT, name); });
+  const std::lock_guard lock(mutex_);
+  if (!found || interpreter_) return;
+  interpreter_ = found;
+  python_ = &*interpreter_;
+  if (!found->supported()) ledger_.notice(ledger::Topic::python_unsupported, found->version());
+}
+
+}  // namespace gpuleak::stack

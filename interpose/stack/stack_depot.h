@@ -1,0 +1,65 @@
+// Takes the calling thread's stack, native and Python, and stores each distinct one once.
+#pragma once
+#include <optional>
+
+#include "interpose/stack/module_map.h"
+#include "interpose/stack/python_frames.h"
+#include "interpose/stack/stack_memo.h"
+
+namespace gpuleak::stack {
+
+using ledger::Id;
+
+constexpr size_t kMostFrames = 128;
+constexpr size_t kMostOwnFrames = 16;
+
+// One thread's caches, and buffers that would not fit a small stack.
+struct Workspace {
+  struct Recent {
+    std::array<Id, 3> parts{};
+    Id stack = 0;
+  };
+  struct RecentPython {
+    uint64_t digest = 0;
+    Id frames = 0;
+  };
+
+  uint64_t unloads_seen = 0;
+  StackMemo memo;
+  std::array<Recent, 256> recent;
+  std::array<RecentPython, 128> recent_python;
+  std::array<void*, kMostFrames + kMostOwnFrames> addresses{};
+  std::vector<ledger::NativeFrame> frames;
+  std::array<python::RawFrame, kMostFrames> python_frames{};
+};
+
+class StackDepot {
+ public:
+  explicit StackDepot(ledger::Ledger& ledger) : ledger_(ledger), modules_(ledger) {}
+
+  // `call` is the text that names the hooked function.
+  [[gnu::noinline]] Id capture(Workspace& workspace, Id call);
+  // Other code may now be loaded at remembered addresses.
+  void module_unloaded() { ++unloads_; }
+
+ private:
+  Id unwind_and_learn(Workspace& workspace, const void* frame);
+  Id intern_native(Workspace& workspace, std::span<void* const> addresses);
+  Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
+  Id intern_stack(const std::array<Id, 3>& parts);
+  void look_for_python();
+  template <class Record, class Frame>
+  Id intern_frames(std::span<const Frame> frames, bool truncated);
+
+  ledger::Ledger& ledger_;
+  std::atomic<uint64_t> unloads_{0};
+  std::atomic<const python::Interpreter*> python_{nullptr};
+  std::optional<python::Interpreter> interpreter_;
+  ModuleMap modules_;
+  std::mutex mutex_;
+  std::unordered_map<std::string_view, Id> frame_lists_;
+  std::unordered_map<uint64_t, Id> python_digests_;
+  std::map<std::array<Id, 3>, Id> stacks_;
+};
+
+}  // namespace gpuleak::stack
