@@ -1,0 +1,64 @@
+# A CUDA driver and runtime that need no GPU. docs/testing.md says what they do and do not copy.
+sim_dependencies = [cuda_headers, threads_dep, dl_dep]
+
+sim_driver = shared_library('cuda',
+  files('driver/array.cpp', 'driver/capture.cpp', 'driver/context.cpp', 'driver/copy.cpp', 'driver/device.cpp',
+        'driver/event.cpp', 'driver/export.cpp', 'driver/graph.cpp', 'driver/graph_exec.cpp',
+        'driver/graph_memory.cpp', 'driver/heap.cpp', 'driver/host_registration.cpp', 'driver/ipc.cpp',
+        'driver/launch.cpp', 'driver/lifecycle.cpp', 'driver/memory.cpp', 'driver/module.cpp',
+        'driver/pointer_query.cpp', 'driver/pool.cpp', 'driver/stream.cpp', 'driver/texture.cpp', 'driver/vmm.cpp',
+        'driver/work_queue.cpp'),
+  soversion: '1',
+  include_directories: root_include,
+  dependencies: sim_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  # cuGetProcAddress must give the driver's own functions, not those of a preload with the same names.
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete',
+              '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map'],
+  link_depends: 'driver/exports.map',
+  cpp_args: ['-g0'] + cpp.get_supported_arguments('-fno-ipa-icf'),
+  override_options: ['optimization=2', 'b_sanitize=none', 'b_lto=false'])
+
+sim_runtime_sources = files('runtime/array.cpp', 'runtime/copy.cpp', 'runtime/device.cpp', 'runtime/driver.cpp',
+                            'runtime/graph.cpp', 'runtime/launch.cpp', 'runtime/memory.cpp', 'runtime/state.cpp',
+                            'runtime/stream.cpp')
+
+# Like NVIDIA's binaries: no debug lines, and public functions that open with a plain frame and stay on the stack.
+sim_vendor_arguments = ['-g0', '-fno-omit-frame-pointer', '-fno-optimize-sibling-calls']
+sim_runtime_arguments = sim_vendor_arguments + ['-fno-exceptions', '-fno-rtti'] + cpp.get_supported_arguments(
+  '-fcf-protection=none', '-mbranch-protection=none', '-fno-shrink-wrap', '-fno-schedule-insns2', '-fno-ipa-icf',
+  '-fno-gnu-unique')
+sim_vendor_options = ['optimization=2', 'b_sanitize=none', 'b_lto=false', 'b_coverage=false']
+
+sim_cuda_major = cpp.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers).to_int() / 1000
+sim_runtime_map = configure_file(input: 'versioned.map.in', output: 'cudart.map',
+  configuration: {'soname': 'libcudart.so.@0@'.format(sim_cuda_major), 'patterns': 'cuda*; __cuda*'})
+
+sim_runtime = shared_library('cudart', sim_runtime_sources,
+  soversion: sim_cuda_major,
+  include_directories: root_include,
+  dependencies: sim_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  cpp_args: sim_runtime_arguments,
+  link_args: '-Wl,--version-script=' + meson.current_build_dir() / 'cudart.map',
+  link_depends: sim_runtime_map,
+  build_rpath: '$ORIGIN',
+  override_options: sim_vendor_options)
+
+sim_runtime_objects = static_library('runtime_objects', sim_runtime_sources,
+  pic: true,
+  include_directories: root_include,
+  dependencies: sim_dependencies,
+  gnu_symbol_visibility: 'hidden',
+  cpp_args: sim_runtime_arguments + ['-DSIM_STATIC_RUNTIME'],
+  override_options: sim_vendor_options)
+
+sim_static_runtime = custom_target('cudart_static',
+  input: sim_runtime_objects,
+  output: 'libcudart_static.a',
+  command: [find_program('runtime/disguise.py'), '@INPUT@', '@OUTPUT@', cpp.cmd_array()],
+  build_by_default: true)
+
+subdir('libs')
+
+alias_target('sim', sim_driver, sim_runtime, sim_static_runtime, sim_libraries)

@@ -1,0 +1,257 @@
+// Memory pools and stream-ordered allocation. Neither belongs to a context, so both survive a reset.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <mutex>
+
+#include "tests/sim/driver/capture.h"
+#include "tests/sim/driver/context.h"
+#include "tests/sim/driver/device.h"
+#include "tests/sim/driver/export.h"
+#include "tests/sim/driver/graph.h"
+#include "tests/sim/driver/handle_table.h"
+#include "tests/sim/driver/memory.h"
+#include "tests/sim/driver/shareable.h"
+#include "tests/sim/driver/stream.h"
+
+struct CUmemPoolHandle_st {
+  CUdevice device = 0;
+  bool is_imported = false;
+  bool is_destroyed = false;  // It lingers until its last allocation is freed.
+  std::size_t release_threshold = 0;
+  std::size_t used = 0;
+  std::size_t used_peak = 0;
+  std::size_t reserved = 0;
+  std::size_t reserved_peak = 0;
+};
+
+namespace sim {
+namespace {
+
+constexpr std::size_t kGrowthStep = 32 * kMiB;
+
+constinit SpinLock pools_lock;
+constinit HandleTable<CUmemPoolHandle_st> pools;
+constinit std::array<CUmemoryPool, kMaxDevices> default_pools{};
+constinit std::array<CUmemoryPool, kMaxDevices> chosen_pools{};
+constinit std::atomic<bool> worth_trimming{false};
+
+CUresult check_pool(CUmemoryPool pool) {
+  return pools.is_live(pool) && !pool->is_destroyed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUmemoryPool default_pool(CUdevice device) {
+  if (!default_pools[device]) default_pools[device] = pools.create({.device = device});
+  return default_pools[device];
+}
+
+CUmemoryPool current_pool(CUdevice device) {
+  return chosen_pools[device] ? chosen_pools[device] : default_pool(device);
+}
+
+void shrink(CUmemoryPool pool, std::size_t keep) {
+  const std::size_t target = std::min(pool->reserved, std::max(keep, round_up(pool->used, kGrowthStep)));
+  refund(pool->device, pool->reserved - target);
+  pool->reserved = target;
+}
+
+CUresult make_room(CUmemoryPool pool, std::size_t bytes) {
+  if (bytes > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (pool->used + bytes <= pool->reserved) return CUDA_SUCCESS;
+  const std::size_t missing = pool->used + bytes - pool->reserved;
+  const std::size_t step = std::max(missing, std::min(round_up(missing, kGrowthStep), free_memory(pool->device)));
+  SIM_TRY(charge(pool->device, step));
+  pool->reserved += step;
+  pool->reserved_peak = std::max(pool->reserved_peak, pool->reserved);
+  return CUDA_SUCCESS;
+}
+
+void retire_if_finished(CUmemoryPool pool) {
+  if (!pool->is_destroyed || pool->used != 0) return;
+  shrink(pool, 0);
+  pools.destroy(pool);
+}
+
+CUresult take_from(CUmemoryPool pool, std::size_t bytes, CUdeviceptr* out) {
+  SIM_TRY(make_room(pool, bytes));
+  Place place;
+  SIM_TRY(heap_allocate(MemoryKind::pool, bytes, pool->device, nullptr, &place));
+  place.block->pool = pool;
+  pool->used += bytes;
+  pool->used_peak = std::max(pool->used_peak, pool->used);
+  return store(out, place.base);
+}
+
+// A null pool means the device's current one.
+CUresult allocate_in_order(CUdeviceptr* out, std::size_t bytes, CUmemoryPool pool, CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  if (!out) return CUDA_ERROR_INVALID_VALUE;
+  if (bytes == 0) return store(out, CUdeviceptr{0});
+  if (stream->capture) {
+    Operation allocation;
+    SIM_TRY(make_allocation(stream->context->device, bytes, &allocation));
+    *out = allocation.address;
+    return capture_operation(stream, std::move(allocation));
+  }
+  const std::lock_guard lock(pools_lock);
+  if (!pool) pool = current_pool(stream->context->device);
+  SIM_TRY(check_pool(pool));
+  return pool->is_imported ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, out);
+}
+
+CUresult allocate_async(CUdeviceptr* out, std::size_t bytes, CUstream stream) {
+  return allocate_in_order(out, bytes, nullptr, stream);
+}
+
+CUresult allocate_from_pool(CUdeviceptr* out, std::size_t bytes, CUmemoryPool pool, CUstream stream) {
+  return pool ? allocate_in_order(out, bytes, pool, stream) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult free_async(CUdeviceptr address, CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  if (!address) return CUDA_SUCCESS;
+  if (stream->capture) {
+    Operation release;
+    SIM_TRY(make_release(address, &release));
+    return capture_operation(stream, std::move(release));
+  }
+  const Place place = heap_find(address);
+  if (place.is_live() && place.kind == MemoryKind::managed) return CUDA_ERROR_NOT_SUPPORTED;
+  return free_device_memory(address);
+}
+
+CUresult create(CUmemoryPool* out, const CUmemPoolProps* properties) {
+  if (!out || !properties || properties->allocType == CU_MEM_ALLOCATION_TYPE_INVALID) return CUDA_ERROR_INVALID_VALUE;
+  const CUdevice device = properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? properties->location.id : 0;
+  SIM_TRY(check_device(device));
+  return store(out, pools.create({.device = device}));
+}
+
+CUresult destroy(CUmemoryPool pool) {
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  if (pool == default_pools[pool->device]) return CUDA_ERROR_INVALID_VALUE;
+  std::replace(chosen_pools.begin(), chosen_pools.end(), pool, CUmemoryPool{});
+  pool->is_destroyed = true;
+  retire_if_finished(pool);
+  return CUDA_SUCCESS;
+}
+
+template <CUmemoryPool (*Select)(CUdevice)>
+CUresult get_device_pool(CUmemoryPool* out, CUdevice device) {
+  SIM_TRY(check_device(device));
+  const std::lock_guard lock(pools_lock);
+  return store(out, Select(device));
+}
+
+CUresult set_device_pool(CUdevice device, CUmemoryPool pool) {
+  SIM_TRY(check_device(device));
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  return store(&chosen_pools[device], pool);
+}
+
+CUresult get_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* out) {
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  auto* bytes = static_cast<cuuint64_t*>(out);
+  switch (attribute) {
+    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: return store(bytes, pool->release_threshold);
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT: return store(bytes, pool->reserved);
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: return store(bytes, pool->reserved_peak);
+    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT: return store(bytes, pool->used);
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(bytes, pool->used_peak);
+    default: return store(static_cast<int*>(out), 1);  // The reuse policies are always on.
+  }
+}
+
+CUresult set_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  if (!value) return CUDA_ERROR_INVALID_VALUE;
+  worth_trimming = true;
+  switch (attribute) {
+    case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: return store(&pool->release_threshold, *static_cast<cuuint64_t*>(value));
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: return store(&pool->reserved_peak, pool->reserved);
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(&pool->used_peak, pool->used);
+    case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
+    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT: return CUDA_ERROR_INVALID_VALUE;
+    default: return CUDA_SUCCESS;
+  }
+}
+
+CUresult trim_to(CUmemoryPool pool, std::size_t keep) {
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  shrink(pool, keep);
+  return CUDA_SUCCESS;
+}
+
+CUresult export_pool(void* out, CUmemoryPool pool, CUmemAllocationHandleType type) {
+  SIM_TRY(check_pool(pool));
+  return export_descriptor(out, type, 0);
+}
+
+CUresult import_pool(CUmemoryPool* out, void* handle, CUmemAllocationHandleType type) {
+  std::size_t unused = 0;
+  SIM_TRY(import_descriptor(handle, type, &unused));
+  return out ? store(out, pools.create({.is_imported = true})) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult export_pointer(CUmemPoolPtrExportData* out, CUdeviceptr address) {
+  const Place place = heap_find(address);
+  if (!place.is_live() || place.kind != MemoryKind::pool) return CUDA_ERROR_INVALID_VALUE;
+  SIM_TRY(store(out, CUmemPoolPtrExportData{}));
+  const std::array<std::size_t, 3> contents{place.block->bytes, place.base, place.block->generation};
+  std::memcpy(out, contents.data(), sizeof contents);
+  return CUDA_SUCCESS;
+}
+
+CUresult import_pointer(CUdeviceptr* out, CUmemoryPool pool, CUmemPoolPtrExportData* exported) {
+  const std::lock_guard lock(pools_lock);
+  SIM_TRY(check_pool(pool));
+  if (!out || !exported || !pool->is_imported) return CUDA_ERROR_INVALID_VALUE;
+  std::size_t bytes = 0;
+  std::memcpy(&bytes, exported, sizeof bytes);
+  return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, out);
+}
+
+}  // namespace
+
+CUresult free_pool_memory(const Place& place) {
+  const std::lock_guard lock(pools_lock);
+  const Block block = *place.block;
+  if (!heap_release(place)) return CUDA_ERROR_INVALID_VALUE;
+  block.pool->used -= block.bytes;
+  worth_trimming.store(true, std::memory_order_relaxed);
+  retire_if_finished(block.pool);
+  return CUDA_SUCCESS;
+}
+
+void trim_pools() {
+  if (!worth_trimming.load(std::memory_order_relaxed)) return;
+  const std::lock_guard lock(pools_lock);
+  worth_trimming = false;
+  pools.for_each([](CUmemoryPool pool) { shrink(pool, pool->release_threshold); });
+}
+
+SIM_EXPORT_PTSZ(cuMemAllocAsync, 11020, action, allocate_async);
+SIM_EXPORT_PTSZ(cuMemAllocFromPoolAsync, 11020, action, allocate_from_pool);
+SIM_EXPORT_PTSZ(cuMemFreeAsync, 11020, action, free_async);
+SIM_EXPORT(cuMemPoolCreate, 11020, action, create);
+SIM_EXPORT(cuMemPoolDestroy, 11020, action, destroy);
+SIM_EXPORT(cuDeviceGetDefaultMemPool, 11020, query, get_device_pool<default_pool>);
+SIM_EXPORT(cuDeviceGetMemPool, 11020, query, get_device_pool<current_pool>);
+SIM_EXPORT(cuDeviceSetMemPool, 11020, action, set_device_pool);
+SIM_EXPORT(cuMemPoolGetAttribute, 11020, query, get_attribute);
+SIM_EXPORT(cuMemPoolSetAttribute, 11020, action, set_attribute);
+SIM_EXPORT(cuMemPoolSetAccess, 11020, action, check_pool);
+SIM_EXPORT(cuMemPoolTrimTo, 11020, action, trim_to);
+SIM_EXPORT(cuMemPoolExportToShareableHandle, 11020, action, export_pool);
+SIM_EXPORT(cuMemPoolImportFromShareableHandle, 11020, action, import_pool);
+SIM_EXPORT(cuMemPoolExportPointer, 11020, action, export_pointer);
+SIM_EXPORT(cuMemPoolImportPointer, 11020, action, import_pointer);
+
+}  // namespace sim

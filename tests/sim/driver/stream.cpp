@@ -1,0 +1,147 @@
+#include "tests/sim/driver/stream.h"
+
+#include <atomic>
+
+#include "tests/sim/driver/context.h"
+#include "tests/sim/driver/device.h"
+#include "tests/sim/driver/export.h"
+#include "tests/sim/driver/handle_table.h"
+#include "tests/sim/driver/memory.h"
+
+namespace sim {
+namespace {
+
+// A thousand streams take 546 MiB of a real GPU, which no allocation explains.
+constexpr std::size_t kHiddenBytes = 546 * kMiB / 1000;
+
+constinit HandleTable<CUstream_st> streams;
+constinit std::atomic<unsigned long long> last_id{2};
+constinit thread_local CUstream_st legacy_stream{.id = 1};
+constinit thread_local CUstream_st per_thread_stream{.id = 2};
+
+bool is_built_in(CUstream handle) { return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD; }
+
+CUresult create_with_priority(CUstream* out, unsigned flags, int priority) {
+  CUcontext context = nullptr;
+  SIM_TRY(usable_context(&context));
+  if (!out) return CUDA_ERROR_INVALID_VALUE;
+  SIM_TRY(charge(context->device, kHiddenBytes));
+  return store(out, streams.create({context, flags, priority, ++last_id}));
+}
+
+CUresult create(CUstream* out, unsigned flags) { return create_with_priority(out, flags, 0); }
+
+void release(CUstream stream) {
+  if (stream->capture) abandon_capture(stream);
+  refund(stream->context->device, kHiddenBytes);
+  streams.destroy(stream);
+}
+
+CUresult destroy(CUstream handle) {
+  if (is_built_in(handle)) return CUDA_ERROR_INVALID_HANDLE;
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  release(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult check_not_capturing(CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  return stream->capture ? invalidate_capture(stream) : CUDA_SUCCESS;
+}
+
+CUresult synchronize_stream(CUstream stream) {
+  SIM_TRY(check_not_capturing(stream));
+  return synchronize();
+}
+
+CUresult query(CUstream stream) {
+  SIM_TRY(check_not_capturing(stream));
+  return is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+}
+
+CUresult synchronize_context() {
+  SIM_TRY(require_context());
+  SIM_TRY(check_no_strict_capture());
+  return synchronize();
+}
+
+CUresult synchronize_given_context(CUcontext context) { return context ? synchronize() : synchronize_context(); }
+
+template <auto Field>
+CUresult get_field(CUstream handle, std::remove_cvref_t<decltype(legacy_stream.*Field)>* out) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  return store(out, stream->*Field);
+}
+
+CUresult get_contexts(CUstream stream, CUcontext* out, void** green_context) {
+  store_if_wanted(green_context, nullptr);
+  return get_field<&CUstream_st::context>(stream, out);
+}
+
+CUresult get_device(CUstream handle, CUdevice* out) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  return store(out, stream->context->device);
+}
+
+CUresult accept_stream_hint(CUstream handle) {
+  CUstream stream = nullptr;
+  return resolve_stream(handle, &stream);
+}
+
+CUresult prefetch(CUdeviceptr /*address*/, std::size_t /*bytes*/, CUdevice /*target*/, CUstream stream) {
+  return accept_stream_hint(stream);
+}
+
+CUresult prefetch_v2(CUdeviceptr /*address*/, std::size_t /*bytes*/, CUmemLocation /*target*/, unsigned /*flags*/,
+                     CUstream stream) {
+  return accept_stream_hint(stream);
+}
+
+}  // namespace
+
+CUresult resolve_stream(CUstream handle, CUstream* out) {
+  if (is_built_in(handle)) {
+    *out = handle == CU_STREAM_PER_THREAD ? &per_thread_stream : &legacy_stream;
+    return usable_context(&(*out)->context);
+  }
+  if (!streams.is_live(handle)) crash_on_dead_handle();
+  *out = handle;
+  return handle->context->fault;
+}
+
+CUresult synchronize() {
+  wait_until_idle();
+  trim_pools();
+  return CUDA_SUCCESS;
+}
+
+void sweep_streams(CUcontext context) {
+  streams.for_each([&](CUstream stream) {
+    if (stream->context == context) release(stream);
+  });
+}
+
+SIM_EXPORT(cuStreamCreate, 2000, action, create);
+SIM_EXPORT(cuSimHiddenStreamCreate, 0, action, create);
+SIM_EXPORT(cuStreamCreateWithPriority, 5050, action, create_with_priority);
+SIM_EXPORT(cuStreamDestroy, 2000, action, destroy);
+SIM_EXPORT(cuStreamDestroy_v2, 4000, action, destroy);
+SIM_EXPORT_PTSZ(cuStreamSynchronize, 2000, action, synchronize_stream);
+SIM_EXPORT_PTSZ(cuStreamQuery, 2000, action, query);
+SIM_EXPORT_PTSZ(cuStreamGetFlags, 5050, query, get_field<&CUstream_st::flags>);
+SIM_EXPORT_PTSZ(cuStreamGetPriority, 5050, query, get_field<&CUstream_st::priority>);
+SIM_EXPORT_PTSZ(cuStreamGetId, 12000, query, get_field<&CUstream_st::id>);
+SIM_EXPORT_PTSZ(cuStreamGetCtx, 9020, query, get_field<&CUstream_st::context>);
+SIM_EXPORT_PTSZ(cuStreamGetCtx_v2, 12050, query, get_contexts);
+SIM_EXPORT_PTSZ(cuStreamGetDevice, 12080, query, get_device);
+SIM_EXPORT_PTSZ(cuStreamAttachMemAsync, 6000, action, accept_stream_hint);
+SIM_EXPORT_PTSZ(cuMemPrefetchAsync, 8000, action, prefetch);
+SIM_EXPORT_PTSZ(cuMemPrefetchAsync_v2, 12020, action, prefetch_v2);
+SIM_EXPORT(cuCtxSynchronize, 2000, action, synchronize_context);
+SIM_EXPORT(cuCtxSynchronize_v2, 13000, action, synchronize_given_context);
+
+}  // namespace sim
