@@ -1,0 +1,159 @@
+#include "report/symbolise/dwarf_index.h"
+
+#include <dwarf.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
+
+#include "report/symbolise/names.h"
+
+namespace gpuleak::report {
+namespace {
+
+const char* text_of(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  return dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
+}
+
+Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  return dwarf_formudata(dwarf_attr(&die, name, &attribute), &value) == 0 ? value : 0;
+}
+
+std::string full_path(Dwarf_Die& unit, const char* file) {
+  if (file == nullptr) return {};
+  const char* folder = text_of(unit, DW_AT_comp_dir);
+  // A relative folder comes from -ffile-prefix-map, and libdw has applied it already.
+  const std::filesystem::path base = folder != nullptr && folder[0] == '/' ? folder : "";
+  return (base / file).lexically_normal();
+}
+
+std::string call_file(Dwarf_Die& unit, Dwarf_Die& inlined) {
+  Dwarf_Files* files = nullptr;
+  if (dwarf_getsrcfiles(&unit, &files, nullptr) != 0) return {};
+  return full_path(unit, dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), nullptr, nullptr));
+}
+
+bool has_parameters(Dwarf_Die& function) {
+  Dwarf_Die child;
+  for (int end = dwarf_child(&function, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+    const bool declared = dwarf_hasattr_integrate(&child, DW_AT_artificial) == 0;
+    if (dwarf_tag(&child) == DW_TAG_formal_parameter && declared) return true;
+  }
+  return false;
+}
+
+bool is_cpp(Dwarf_Die& unit) {
+  const int language = dwarf_srclang(&unit);
+  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+}
+
+std::string function_name(Dwarf_Die& unit, Dwarf_Die& function, std::string_view symbol) {
+  const char* linkage = text_of(function, DW_AT_linkage_name);
+  if (linkage == nullptr) linkage = text_of(function, DW_AT_MIPS_linkage_name);
+  if (linkage != nullptr && std::string_view(linkage).starts_with("_Z")) return readable_name(linkage);
+  const char* plain = text_of(function, DW_AT_name);
+  if (plain == nullptr || symbol.starts_with("_Z")) return readable_name(symbol);
+  // GCC gives C++ functions with internal linkage no mangled name.
+  if (!is_cpp(unit) || dwarf_hasattr_integrate(&function, DW_AT_external) != 0) return plain;
+  return std::string(plain) + (has_parameters(function) ? "(...)" : "()");
+}
+
+}  // namespace
+
+void RangeIndex::add(Dwarf_Die& die, size_t value) {
+  Dwarf_Addr base = 0;
+  Dwarf_Addr low = 0;
+  Dwarf_Addr high = 0;
+  for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &low, &high)) > 0;) {
+    // The linker leaves discarded functions at address 0.
+    if (low != 0 && low < high) ranges_.push_back({low, high, value, std::nullopt});
+  }
+}
+
+void RangeIndex::seal() {
+  std::ranges::sort(ranges_, [](const Range& a, const Range& b) {
+    return std::tie(a.low, b.high, a.value) < std::tie(b.low, a.high, b.value);
+  });
+  std::vector<size_t> open;
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    while (!open.empty() && ranges_[open.back()].high <= ranges_[i].low) open.pop_back();
+    if (!open.empty()) ranges_[i].enclosing = open.back();
+    open.push_back(i);
+  }
+}
+
+std::optional<size_t> RangeIndex::innermost(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::low);
+  if (after == ranges_.begin()) return std::nullopt;
+  const Range* range = &*std::prev(after);
+  while (address >= range->high) {
+    if (!range->enclosing) return std::nullopt;
+    range = &ranges_[*range->enclosing];
+  }
+  return range->value;
+}
+
+DwarfIndex::DwarfIndex(Elf* elf) : dwarf_(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), &dwarf_end) {
+  if (!dwarf_) return;
+  Dwarf_CU* cursor = nullptr;
+  uint8_t type = 0;
+  Dwarf_Die die;
+  Dwarf_Die split;
+  while (dwarf_get_units(dwarf_.get(), cursor, &cursor, nullptr, &type, &die, &split) == 0) {
+    if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
+    unit_ranges_.add(die, units_.size());
+    Unit& unit = units_.emplace_back();
+    unit.lines = die;
+    unit.tree = type == DW_UT_skeleton && split.addr != nullptr ? split : die;
+  }
+  unit_ranges_.seal();
+}
+
+void DwarfIndex::index_functions(Unit& unit) {
+  std::vector<Function> pending{{unit.tree, std::nullopt}};
+  while (!pending.empty()) {
+    auto [parent, enclosing] = pending.back();
+    pending.pop_back();
+    Dwarf_Die die;
+    for (int end = dwarf_child(&parent, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
+      const int tag = dwarf_tag(&die);
+      const bool has_code = dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
+      std::optional<size_t> inside = enclosing;
+      if (has_code && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)) {
+        inside = unit.functions.size();
+        unit.ranges.add(die, unit.functions.size());
+        unit.functions.push_back({die, tag == DW_TAG_inlined_subroutine ? enclosing : std::nullopt});
+      }
+      if (dwarf_haschildren(&die) > 0) pending.push_back({die, inside});
+    }
+  }
+  unit.ranges.seal();
+  unit.indexed = true;
+}
+
+std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symbol) {
+  const auto found = unit_ranges_.innermost(address);
+  if (!found) return {};
+  Unit& unit = units_[*found];
+  Dwarf_Line* row = dwarf_getsrc_die(&unit.lines, address);
+  int line = 0;
+  if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
+  if (!unit.indexed) index_functions(unit);
+
+  std::vector<Location> chain{{"", full_path(unit.lines, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)}};
+  for (auto index = unit.ranges.innermost(address); index;) {
+    auto& [die, inlined_into] = unit.functions[*index];
+    chain.back().function = function_name(unit.tree, die, inlined_into ? "" : symbol);
+    if (inlined_into) {
+      chain.push_back({"", call_file(unit.lines, die), static_cast<uint32_t>(number_of(die, DW_AT_call_line))});
+    }
+    index = inlined_into;
+  }
+  if (chain.back().function.empty()) chain.back().function = readable_name(symbol);
+  return chain;
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,47 @@
+// An executable, library or separate debug file on disk.
+#pragma once
+#include <libelf.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuleak::report {
+
+class ElfFile {
+ public:
+  // Null unless the path is a readable ELF file.
+  static std::unique_ptr<ElfFile> open(const std::filesystem::path& path);
+
+  explicit ElfFile(Elf* elf) : elf_(elf, &elf_end) {}
+
+  [[nodiscard]] Elf* handle() const { return elf_.get(); }
+  [[nodiscard]] std::string build_id() const;
+  [[nodiscard]] std::string debug_link() const;
+  [[nodiscard]] std::string_view section(std::string_view name) const;
+
+  // The symbol of the function that contains the address. A nearby one that ends before it does not count.
+  std::string_view function_at(uint64_t address);
+
+ private:
+  struct Function {
+    uint64_t start;
+    uint64_t size;
+    std::string_view name;
+  };
+
+  void index_functions();
+
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_;
+  std::vector<Function> functions_;
+  bool indexed_ = false;
+};
+
+// Looks where gdb does, by build id and by debug link, and never on the network. `binary` is null if it is gone.
+std::unique_ptr<ElfFile> find_debug_file(const std::filesystem::path& path, const std::string& build_id,
+                                         const ElfFile* binary, const std::vector<std::string>& debug_folders);
+
+}  // namespace gpuleak::report

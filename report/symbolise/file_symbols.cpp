@@ -1,0 +1,105 @@
+#include "report/symbolise/file_symbols.h"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <map>
+#include <unordered_map>
+
+#include "report/symbolise/dwarf_index.h"
+#include "report/symbolise/elf_file.h"
+#include "report/symbolise/names.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr uintmax_t kLargestSource = 64 << 20;
+constexpr size_t kLongestLine = 240;
+
+std::vector<std::string> read_source(const std::string& file) {
+  std::error_code error;
+  if (std::filesystem::file_size(file, error) > kLargestSource || error) return {};
+  std::vector<std::string> lines;
+  std::ifstream stream(file);
+  for (std::string line; std::getline(stream, line);) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    lines.push_back(line.size() > kLongestLine ? line.substr(0, kLongestLine) + "..." : line);
+  }
+  return lines;
+}
+
+class Binary {
+ public:
+  Binary(const record::Module& module, const std::vector<std::string>& debug_folders) : file_(ElfFile::open(module.path)) {
+    const bool rebuilt = file_ && file_->build_id() != module.build_id;
+    if (rebuilt) file_.reset();
+    if (file_) dwarf_ = std::make_unique<DwarfIndex>(file_->handle());
+    if (dwarf_ && !dwarf_->empty()) return;
+
+    debug_file_ = find_debug_file(module.path, module.build_id, file_.get(), debug_folders);
+    if (debug_file_) dwarf_ = std::make_unique<DwarfIndex>(debug_file_->handle());
+    if (file_ || debug_file_) return;
+    trouble_ = fmt::format("{} {}, so its frames have no names; run again, or name a folder with a copy of it in --debug-dir",
+                           module.path, rebuilt ? "has changed since the run (its build id differs)" : "cannot be read");
+  }
+
+  std::vector<Location> locate(uint64_t address) {
+    std::string_view symbol = debug_file_ ? debug_file_->function_at(address) : "";
+    if (symbol.empty() && file_) symbol = file_->function_at(address);
+    std::vector<Location> chain;
+    if (dwarf_) chain = dwarf_->locate(address, symbol);
+    if (chain.empty()) chain.push_back({readable_name(symbol), "", 0});
+    return chain;
+  }
+
+  [[nodiscard]] bool mentions(std::string_view text) const {
+    return file_ && file_->section(".rodata").find(text) != std::string_view::npos;
+  }
+
+  [[nodiscard]] const std::string& trouble() const { return trouble_; }
+
+ private:
+  std::unique_ptr<ElfFile> file_;
+  std::unique_ptr<ElfFile> debug_file_;
+  std::unique_ptr<DwarfIndex> dwarf_;
+  std::string trouble_;
+};
+
+class FileSymbols final : public Symbols {
+ public:
+  explicit FileSymbols(std::vector<std::string> debug_folders) : debug_folders_(std::move(debug_folders)) {
+    debug_folders_.emplace_back("/usr/lib/debug");
+  }
+
+  // A return address may already belong to the next line or function; the byte before it is inside the call.
+  std::vector<Location> locate(const record::Module& module, uint64_t address) override {
+    return binary(module).locate(address - 1);
+  }
+
+  std::string trouble(const record::Module& module) override { return binary(module).trouble(); }
+
+  bool mentions(const record::Module& module, std::string_view text) override { return binary(module).mentions(text); }
+
+  std::string source_line(const std::string& file, uint32_t line) override {
+    const auto [entry, added] = sources_.try_emplace(file);
+    if (added) entry->second = read_source(file);
+    return line >= 1 && line <= entry->second.size() ? entry->second[line - 1] : "";
+  }
+
+ private:
+  Binary& binary(const record::Module& module) {
+    return binaries_.try_emplace({module.path, module.build_id}, module, debug_folders_).first->second;
+  }
+
+  std::vector<std::string> debug_folders_;
+  std::map<std::pair<std::string, std::string>, Binary> binaries_;
+  std::unordered_map<std::string, std::vector<std::string>> sources_;
+};
+
+}  // namespace
+
+std::unique_ptr<Symbols> open_file_symbols(std::vector<std::string> debug_folders) {
+  return std::make_unique<FileSymbols>(std::move(debug_folders));
+}
+
+}  // namespace gpuleak::report
