@@ -250,7 +250,9 @@ struct Report {
   std::vector<Process> processes;
   std::vector<Finding> findings;  // worst first
   std::vector<Finding> suppressed;
-  std::vector<Finding> kept;  // held on purpose
+  std::vector<Finding> kept;       // held on purpose
+  std::vector<Finding> baselined;  // known from the baseline, and no larger
+  std::vector<Finding> fixed;      // in the baseline and gone now; they have no shares, as their processes are not here
   std::vector<SuppressionUse> suppressions;
   std::vector<Peak> peaks;
   std::vector<SiteUsage> sites;  // the largest
