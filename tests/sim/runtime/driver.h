@@ -159,6 +159,10 @@ namespace sim {
 // cudaTypedefs.h has only the per-thread form of this one in some versions.
 using InstantiateWithParams = CUresult (*)(CUgraphExec*, CUgraph, CUDA_GRAPH_INSTANTIATE_PARAMS*);
 
+// It declares the first versions of these two only for NVIDIA's own builds.
+using PFN_cuDevicePrimaryCtxRelease_v7000 = PFN_cuDevicePrimaryCtxRelease_v11000;
+using PFN_cuDevicePrimaryCtxReset_v7000 = PFN_cuDevicePrimaryCtxReset_v11000;
+
 struct Driver {
 #define SIM_DECLARE(name, version) PFN_##name##_v##version name;
   SIM_DRIVER_CALLS(SIM_DECLARE)
