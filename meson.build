@@ -35,3 +35,6 @@ subdir('report/format')
 subdir('interpose')
 subdir('report')
 subdir('tests')
+if fs.exists('packaging/meson.build')
+  subdir('packaging')
+endif

@@ -9,3 +9,8 @@ catch_main_dep = declare_dependency(link_with: catch_main, dependencies: catch_d
 if fs.exists('report/meson.build')
   subdir('report')
 endif
+foreach part : ['interpose', 'ci', 'views']
+  if fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
