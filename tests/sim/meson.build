@@ -3,11 +3,11 @@ sim_dependencies = [cuda_headers, threads_dep, dl_dep]
 
 sim_driver = shared_library('cuda',
   files('driver/array.cpp', 'driver/capture.cpp', 'driver/context.cpp', 'driver/copy.cpp', 'driver/device.cpp',
-        'driver/event.cpp', 'driver/export.cpp', 'driver/graph.cpp', 'driver/graph_exec.cpp',
-        'driver/graph_memory.cpp', 'driver/heap.cpp', 'driver/host_registration.cpp', 'driver/ipc.cpp',
-        'driver/launch.cpp', 'driver/lifecycle.cpp', 'driver/memory.cpp', 'driver/module.cpp',
-        'driver/pointer_query.cpp', 'driver/pool.cpp', 'driver/stream.cpp', 'driver/texture.cpp', 'driver/vmm.cpp',
-        'driver/work_queue.cpp'),
+        'driver/event.cpp', 'driver/export.cpp', 'driver/external_memory.cpp', 'driver/graph.cpp',
+        'driver/graph_exec.cpp', 'driver/graph_memory.cpp', 'driver/heap.cpp', 'driver/host_registration.cpp',
+        'driver/ipc.cpp', 'driver/launch.cpp', 'driver/lifecycle.cpp', 'driver/linker.cpp', 'driver/memory.cpp',
+        'driver/module.cpp', 'driver/pointer_query.cpp', 'driver/pool.cpp', 'driver/stream.cpp', 'driver/texture.cpp',
+        'driver/vmm.cpp', 'driver/work_queue.cpp'),
   soversion: '1',
   include_directories: root_include,
   dependencies: sim_dependencies,
@@ -21,7 +21,7 @@ sim_driver = shared_library('cuda',
 
 sim_runtime_sources = files('runtime/array.cpp', 'runtime/copy.cpp', 'runtime/device.cpp', 'runtime/driver.cpp',
                             'runtime/graph.cpp', 'runtime/launch.cpp', 'runtime/memory.cpp', 'runtime/state.cpp',
-                            'runtime/stream.cpp')
+                            'runtime/stream.cpp', 'runtime/symbol.cpp')
 
 # Like NVIDIA's binaries: no debug lines, and public functions that open with a plain frame and stay on the stack.
 sim_vendor_arguments = ['-g0', '-fno-omit-frame-pointer', '-fno-optimize-sibling-calls']

@@ -8,6 +8,7 @@
 #include "tests/sim/driver/device.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/handle_table.h"
+#include "tests/sim/driver/work_queue.h"
 
 namespace sim {
 namespace {
@@ -31,8 +32,9 @@ CUresult check_alive(CUcontext context) {
 
 void tear_down(CUcontext context) {
   if (context->id == 0) return;
+  wait_until_idle();
   for (auto* sweep : {sweep_graph_execs, sweep_streams, sweep_events, sweep_textures, sweep_arrays, sweep_modules,
-                      sweep_ipc_mappings, sweep_host_registrations, sweep_memory}) {
+                      sweep_links, sweep_external_memory, sweep_ipc_mappings, sweep_host_registrations, sweep_memory}) {
     sweep(context);
   }
   context->id = 0;
@@ -121,6 +123,11 @@ CUresult get_flags(unsigned* out) { return get_field<unsigned, &CUctx_st::flags>
 CUresult get_api_version(CUcontext context, unsigned* out) {
   SIM_TRY(check_alive(context ? context : current_context()));
   return store(out, 3020U);
+}
+
+CUresult get_limit(std::size_t* out) {
+  SIM_TRY(require_context());
+  return store(out, 8 * kMiB);
 }
 
 CUresult get_priority_range(int* least, int* greatest) {
@@ -223,6 +230,10 @@ SIM_EXPORT(cuCtxGetDevice_v2, 13000, query, get_device_of);
 SIM_EXPORT(cuCtxGetFlags, 7000, query, get_flags);
 SIM_EXPORT(cuCtxGetApiVersion, 3020, query, get_api_version);
 SIM_EXPORT(cuCtxGetStreamPriorityRange, 5050, query, get_priority_range);
+SIM_EXPORT(cuCtxGetLimit, 3010, query, get_limit);
+SIM_EXPORT(cuCtxSetFlags, 12010, action, require_context);
+SIM_EXPORT(cuProfilerStart, 4000, action, require_context);
+SIM_EXPORT(cuProfilerStop, 4000, action, require_context);
 SIM_EXPORT(cuCtxSetLimit, 3010, action, require_context);
 SIM_EXPORT(cuCtxSetCacheConfig, 3020, action, require_context);
 SIM_EXPORT(cuCtxEnablePeerAccess, 4000, action, require_context);

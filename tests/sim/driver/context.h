@@ -23,9 +23,11 @@ void make_current(CUcontext context);
 // What dies with a context. Each is defined beside the resource that it sweeps.
 void sweep_arrays(CUcontext context);
 void sweep_events(CUcontext context);
+void sweep_external_memory(CUcontext context);
 void sweep_graph_execs(CUcontext context);
 void sweep_host_registrations(CUcontext context);
 void sweep_ipc_mappings(CUcontext context);
+void sweep_links(CUcontext context);
 void sweep_memory(CUcontext context);
 void sweep_modules(CUcontext context);
 void sweep_streams(CUcontext context);

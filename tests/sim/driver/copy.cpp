@@ -83,6 +83,43 @@ CUresult copy_peer(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from, C
   return copy<Direction::within_device>(to, from, bytes);
 }
 
+CUresult copy_batch(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* bytes, size_t count,
+                    const void* /*attributes*/, const size_t* /*starts*/, size_t /*attribute_count*/, CUstream stream) {
+  if (!to || !from || !bytes) return CUDA_ERROR_INVALID_VALUE;
+  for (size_t i = 0; i < count; ++i) SIM_TRY(copy_async<Direction::inferred>(to[i], from[i], bytes[i], stream));
+  return CUDA_SUCCESS;
+}
+
+CUresult copy_batch_v1(const CUdeviceptr* to, const CUdeviceptr* from, const size_t* bytes, size_t count,
+                       const void* attributes, const size_t* starts, size_t attribute_count, size_t* /*culprit*/,
+                       CUstream stream) {
+  return copy_batch(to, from, bytes, count, attributes, starts, attribute_count, stream);
+}
+
+CUresult touch_array(CUarray array, CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  SIM_TRY(check_array(array));
+  return submit(stream, CU_GRAPH_NODE_TYPE_MEMCPY, [] {});
+}
+
+CUresult copy_to_array_async(CUarray to, size_t /*offset*/, CUdeviceptr /*from*/, size_t /*bytes*/, CUstream stream) {
+  return touch_array(to, stream);
+}
+
+CUresult copy_from_array_async(CUdeviceptr /*to*/, CUarray from, size_t /*offset*/, size_t /*bytes*/, CUstream stream) {
+  return touch_array(from, stream);
+}
+
+CUresult copy_to_array(CUarray to) { return finish(touch_array(to, nullptr)); }
+
+CUresult copy_from_array(CUdeviceptr /*to*/, CUarray from) { return finish(touch_array(from, nullptr)); }
+
+CUresult copy_between_arrays(CUarray to, size_t /*offset*/, CUarray from) {
+  SIM_TRY(check_array(from));
+  return copy_to_array(to);
+}
+
 End end_of(CUmemorytype type, const void* host, CUdeviceptr device, size_t pitch, size_t x, size_t y) {
   return {(type == CU_MEMORYTYPE_HOST ? address_of(host) : device) + y * pitch + x, type == CU_MEMORYTYPE_DEVICE,
           pitch};
@@ -92,16 +129,13 @@ template <class Request>
 CUresult copy_box_async(const Request* box, CUstream handle) {
   if (!box) return CUDA_ERROR_INVALID_VALUE;
   if (box->srcMemoryType == CU_MEMORYTYPE_ARRAY || box->dstMemoryType == CU_MEMORYTYPE_ARRAY) {
-    CUstream stream = nullptr;
-    SIM_TRY(resolve_stream(handle, &stream));
     if (box->srcMemoryType == CU_MEMORYTYPE_ARRAY) SIM_TRY(check_array(box->srcArray));
-    if (box->dstMemoryType == CU_MEMORYTYPE_ARRAY) SIM_TRY(check_array(box->dstArray));
-    return submit(stream, CU_GRAPH_NODE_TYPE_MEMCPY, [] {});
+    return touch_array(box->dstMemoryType == CU_MEMORYTYPE_ARRAY ? box->dstArray : box->srcArray, handle);
   }
   End to = end_of(box->dstMemoryType, box->dstHost, box->dstDevice, box->dstPitch, box->dstXInBytes, box->dstY);
   End from = end_of(box->srcMemoryType, box->srcHost, box->srcDevice, box->srcPitch, box->srcXInBytes, box->srcY);
   Extent extent{box->WidthInBytes, box->Height};
-  if constexpr (std::is_same_v<Request, CUDA_MEMCPY3D>) {
+  if constexpr (!std::is_same_v<Request, CUDA_MEMCPY2D>) {
     to.rows_per_slice = box->dstHeight;
     from.rows_per_slice = box->srcHeight;
     to.address = to.row(0, box->dstZ);
@@ -144,6 +178,11 @@ CUresult fill(CUdeviceptr address, Element value, size_t count) {
   return fill_async(address, value, count, nullptr);
 }
 
+template <class Word>
+CUresult write_word(CUstream stream, CUdeviceptr address, Word value) {
+  return fill_async(address, value, 1, stream);
+}
+
 }  // namespace
 
 SIM_EXPORT_PTDS(cuMemcpy, 4000, action, copy<Direction::inferred>);
@@ -161,6 +200,19 @@ SIM_EXPORT_PTSZ(cuMemcpyDtoDAsync_v2, 3020, action, copy_async<Direction::within
 SIM_EXPORT_PTSZ(cuMemcpyPeerAsync, 4000, action, copy_peer_async);
 SIM_EXPORT_PTSZ(cuMemcpy2DAsync_v2, 3020, action, copy_box_async<CUDA_MEMCPY2D>);
 SIM_EXPORT_PTSZ(cuMemcpy3DAsync_v2, 3020, action, copy_box_async<CUDA_MEMCPY3D>);
+SIM_EXPORT_PTDS(cuMemcpy3DPeer, 4000, action, copy_box<CUDA_MEMCPY3D_PEER>);
+SIM_EXPORT_PTSZ(cuMemcpy3DPeerAsync, 4000, action, copy_box_async<CUDA_MEMCPY3D_PEER>);
+SIM_EXPORT_PTSZ(cuMemcpyBatchAsync, 12080, action, copy_batch_v1);
+SIM_EXPORT_PTSZ(cuMemcpyBatchAsync_v2, 13000, action, copy_batch);
+SIM_EXPORT_PTDS(cuMemcpyHtoA_v2, 3020, action, copy_to_array);
+SIM_EXPORT_PTDS(cuMemcpyDtoA_v2, 3020, action, copy_to_array);
+SIM_EXPORT_PTDS(cuMemcpyAtoH_v2, 3020, action, copy_from_array);
+SIM_EXPORT_PTDS(cuMemcpyAtoD_v2, 3020, action, copy_from_array);
+SIM_EXPORT_PTDS(cuMemcpyAtoA_v2, 3020, action, copy_between_arrays);
+SIM_EXPORT_PTSZ(cuMemcpyHtoAAsync_v2, 3020, action, copy_to_array_async);
+SIM_EXPORT_PTSZ(cuMemcpyAtoHAsync_v2, 3020, action, copy_from_array_async);
+SIM_EXPORT_PTSZ(cuStreamWriteValue32_v2, 11070, action, write_word<std::uint32_t>);
+SIM_EXPORT_PTSZ(cuStreamWriteValue64_v2, 11070, action, write_word<std::uint64_t>);
 SIM_EXPORT_PTDS(cuMemsetD8_v2, 3020, action, fill<std::uint8_t>);
 SIM_EXPORT_PTDS(cuMemsetD16_v2, 3020, action, fill<std::uint16_t>);
 SIM_EXPORT_PTDS(cuMemsetD32_v2, 3020, action, fill<std::uint32_t>);

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <charconv>
-#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -15,11 +13,7 @@
 namespace sim {
 namespace {
 
-struct alignas(kCacheLine) Usage {
-  std::array<std::atomic<std::int64_t>, kMaxDevices> bytes{};
-};
-
-constinit std::array<Usage, kShards> usage{};
+constinit std::array<ShardedBytes, kMaxDevices> usage{};
 constinit std::array<int, kMaxDevices> physical_index{};
 constinit int visible_count = 0;
 constinit std::size_t capacity = 0;
@@ -46,12 +40,6 @@ void select_visible(std::string_view list, int installed) {
     if (comma == std::string_view::npos) return;
     list.remove_prefix(comma + 1);
   }
-}
-
-std::size_t used_memory(CUdevice device) {
-  std::int64_t sum = 0;
-  for (const Usage& shard : usage) sum += shard.bytes[device].load(std::memory_order_relaxed);
-  return std::max<std::int64_t>(sum, 0);
 }
 
 CUresult get_count(int* out) { return store(out, visible_count); }
@@ -135,23 +123,16 @@ CUresult check_device(CUdevice device) {
 
 std::size_t total_memory() { return capacity; }
 
-std::size_t free_memory(CUdevice device) { return capacity - std::min(capacity, used_memory(device)); }
+std::size_t free_memory(CUdevice device) { return capacity - std::min(capacity, usage[device].sum()); }
 
 CUresult charge(CUdevice device, std::size_t bytes) {
-  // Summing the shards is slow, so each may overdraw by less than this before the sum is checked.
-  constexpr int kUncheckedBits = 16;
   if (bytes > capacity) return CUDA_ERROR_OUT_OF_MEMORY;
-  const auto amount = static_cast<std::int64_t>(bytes);
-  const std::int64_t before = usage[this_shard()].bytes[device].fetch_add(amount, std::memory_order_relaxed);
-  const bool worth_checking = before >> kUncheckedBits != (before + amount) >> kUncheckedBits;
-  if (!worth_checking || used_memory(device) <= capacity) return CUDA_SUCCESS;
+  if (!usage[device].add(bytes) || usage[device].sum() <= capacity) return CUDA_SUCCESS;
   refund(device, bytes);
   return CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-void refund(CUdevice device, std::size_t bytes) {
-  usage[this_shard()].bytes[device].fetch_sub(static_cast<std::int64_t>(bytes), std::memory_order_relaxed);
-}
+void refund(CUdevice device, std::size_t bytes) { usage[device].subtract(bytes); }
 
 SIM_EXPORT(cuDeviceGetCount, 2000, query, get_count);
 SIM_EXPORT(cuDeviceGet, 2000, query, get_device);

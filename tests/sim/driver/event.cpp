@@ -36,6 +36,8 @@ CUresult wait(CUstream handle, CUevent event) {
   return CUDA_SUCCESS;
 }
 
+CUresult use_in_context(CUcontext /*context*/, CUevent event) { return check_event(event); }
+
 CUresult query(CUevent event) {
   SIM_TRY(check_event(event));
   return is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
@@ -69,11 +71,7 @@ CUresult check_event(CUevent event) {
   return event->context->fault;
 }
 
-void sweep_events(CUcontext context) {
-  events.for_each([&](CUevent event) {
-    if (event->context == context) events.destroy(event);
-  });
-}
+void sweep_events(CUcontext context) { events.destroy_all_in(context); }
 
 SIM_EXPORT(cuEventCreate, 2000, action, create_event);
 SIM_EXPORT(cuSimHiddenEventCreate, 0, action, create_event);
@@ -82,6 +80,8 @@ SIM_EXPORT(cuEventDestroy_v2, 4000, action, destroy);
 SIM_EXPORT_PTSZ(cuEventRecord, 2000, action, record);
 SIM_EXPORT_PTSZ(cuEventRecordWithFlags, 11010, action, record);
 SIM_EXPORT_PTSZ(cuStreamWaitEvent, 3020, action, wait);
+SIM_EXPORT(cuCtxRecordEvent, 12050, action, use_in_context);
+SIM_EXPORT(cuCtxWaitEvent, 12050, action, use_in_context);
 SIM_EXPORT(cuEventQuery, 2000, action, query);
 SIM_EXPORT(cuEventSynchronize, 2000, action, synchronize_event);
 SIM_EXPORT(cuEventElapsedTime, 2000, action, elapsed_time);

@@ -119,11 +119,7 @@ CUresult get_flags(CUgraphExec exec, cuuint64_t* out) {
 
 }  // namespace
 
-void sweep_graph_execs(CUcontext context) {
-  execs.for_each([&](CUgraphExec exec) {
-    if (exec->context == context) execs.destroy(exec);
-  });
-}
+void sweep_graph_execs(CUcontext context) { execs.destroy_all_in(context); }
 
 SIM_EXPORT(cuGraphInstantiate, 10000, action, instantiate);
 SIM_EXPORT(cuGraphInstantiate_v2, 11000, action, instantiate);
@@ -132,6 +128,8 @@ SIM_EXPORT_PTSZ(cuGraphInstantiateWithParams, 12000, action, instantiate_with_pa
 SIM_EXPORT(cuGraphExecDestroy, 10000, action, destroy);
 SIM_EXPORT(cuGraphExecUpdate, 10020, action, update_v1);
 SIM_EXPORT(cuGraphExecUpdate_v2, 12000, action, update);
+SIM_EXPORT(cuGraphExecKernelNodeSetParams, 10010, action, check_exec);
+SIM_EXPORT(cuGraphExecKernelNodeSetParams_v2, 12000, action, check_exec);
 SIM_EXPORT(cuGraphExecGetFlags, 12000, query, get_flags);
 SIM_EXPORT_PTSZ(cuGraphLaunch, 10000, action, launch);
 SIM_EXPORT_PTSZ(cuGraphUpload, 11010, action, upload);

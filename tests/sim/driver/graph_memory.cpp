@@ -16,6 +16,16 @@ void give_up_address(void* address) {
   }
 }
 
+// Nothing is cached, so what is reserved is what is used, and no peak is kept.
+CUresult get_attribute(CUdevice device, CUgraphMem_attribute /*attribute*/, cuuint64_t* out) {
+  SIM_TRY(check_device(device));
+  cuuint64_t used = 0;
+  heap_for_each_live([&](const Place& place) {
+    if (place.kind == MemoryKind::graph && place.block->device == device) used += place.block->bytes;
+  });
+  return store(out, used);
+}
+
 }  // namespace
 
 CUresult make_allocation(CUdevice device, std::size_t bytes, Operation* out) {
@@ -56,6 +66,7 @@ CUresult free_graph_memory(const Place& place) {
   return CUDA_SUCCESS;
 }
 
+SIM_EXPORT(cuDeviceGetGraphMemAttribute, 11040, query, get_attribute);
 SIM_EXPORT(cuDeviceGraphMemTrim, 11040, action, check_device);
 
 }  // namespace sim

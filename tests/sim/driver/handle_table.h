@@ -1,5 +1,7 @@
 // Objects whose address is their handle. The most recently destroyed handle is the next one handed out.
 #pragma once
+#include <cuda.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -41,6 +43,12 @@ class HandleTable {
     for (Slot* slot = newest_.load(); slot; slot = slot->older) {
       if (is_live(slot)) visit(static_cast<Object*>(slot));
     }
+  }
+
+  void destroy_all_in(CUcontext context) {
+    for_each([&](Object* object) {
+      if (object->context == context) destroy(object);
+    });
   }
 
  private:

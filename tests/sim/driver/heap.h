@@ -8,7 +8,7 @@
 
 namespace sim {
 
-enum class MemoryKind : std::uint8_t { device, managed, pinned, pool, graph, ipc, reservation };
+enum class MemoryKind : std::uint8_t { device, managed, pinned, pool, graph, ipc, external, global, reservation };
 
 enum class BlockState : std::uint8_t {
   vacant,

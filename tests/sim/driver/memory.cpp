@@ -99,6 +99,7 @@ CUresult free_device_memory(CUdeviceptr address) {
   if (!place.is_live() || place.base != address) return CUDA_ERROR_INVALID_VALUE;
   switch (place.kind) {
     case MemoryKind::device:
+    case MemoryKind::external:
     case MemoryKind::managed: return release(place);
     case MemoryKind::pool: return free_pool_memory(place);
     case MemoryKind::graph: return free_graph_memory(place);

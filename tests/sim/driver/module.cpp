@@ -1,9 +1,10 @@
-// Modules and libraries. Any image loads, and holds a function of any name.
+// Modules and libraries. Any image loads, and holds one function and one variable, of any name.
 #include <unistd.h>
 
 #include "tests/sim/driver/context.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/handle_table.h"
+#include "tests/sim/driver/heap.h"
 
 struct CUfunc_st {};
 
@@ -14,6 +15,7 @@ struct CUkern_st {
 struct CUmod_st {
   CUcontext context = nullptr;  // Null for the module of a library.
   CUfunc_st function{};
+  sim::Place variable{};
 };
 
 struct CUlib_st {
@@ -46,12 +48,24 @@ CUresult load_module_file(CUmodule* out, const char* path) {
 CUresult unload_module(CUmodule module) {
   if (!modules.is_live(module)) return CUDA_ERROR_INVALID_HANDLE;
   if (!module->context) return CUDA_ERROR_NOT_PERMITTED;
+  if (module->variable.block) heap_release(module->variable);
   modules.destroy(module);
   return CUDA_SUCCESS;
 }
 
 CUresult get_function(CUfunction* out, CUmodule module) {
   return modules.is_live(module) ? store(out, &module->function) : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult get_variable(CUdeviceptr* out, std::size_t* bytes, CUmodule module) {
+  if (!modules.is_live(module) || !module->context) return CUDA_ERROR_INVALID_HANDLE;
+  if (!module->variable.block) {
+    SIM_TRY(
+        heap_allocate(MemoryKind::global, kSmallestBlock, module->context->device, module->context, &module->variable));
+  }
+  store_if_wanted(out, module->variable.base);
+  store_if_wanted(bytes, kSmallestBlock);
+  return CUDA_SUCCESS;
 }
 
 CUresult load_library(CUlibrary* out, const void* image) {
@@ -84,11 +98,7 @@ CUresult get_kernel_function(CUfunction* out, CUkernel kernel) {
 
 }  // namespace
 
-void sweep_modules(CUcontext context) {
-  modules.for_each([&](CUmodule module) {
-    if (module->context == context) modules.destroy(module);
-  });
-}
+void sweep_modules(CUcontext context) { modules.destroy_all_in(context); }
 
 SIM_EXPORT(cuModuleLoad, 2000, action, load_module_file);
 SIM_EXPORT(cuModuleLoadData, 2000, action, load_module);
@@ -96,6 +106,7 @@ SIM_EXPORT(cuModuleLoadDataEx, 2010, action, load_module);
 SIM_EXPORT(cuModuleLoadFatBinary, 2000, action, load_module);
 SIM_EXPORT(cuModuleUnload, 2000, action, unload_module);
 SIM_EXPORT(cuModuleGetFunction, 2000, query, get_function);
+SIM_EXPORT(cuModuleGetGlobal_v2, 3020, query, get_variable);
 SIM_EXPORT(cuLibraryLoadData, 12000, action, load_library);
 SIM_EXPORT(cuLibraryLoadFromFile, 12000, action, load_library_file);
 SIM_EXPORT(cuLibraryUnload, 12000, action, unload_library);

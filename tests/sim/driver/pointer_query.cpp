@@ -82,8 +82,15 @@ CUresult get_device_pointer(CUdeviceptr* out, void* host) {
   return found && found->is_host ? store(out, address_of(host)) : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult get_host_flags(unsigned* out, void* host) {
+  CUdeviceptr unused = 0;
+  SIM_TRY(get_device_pointer(&unused, host));
+  return store(out, CU_MEMHOSTALLOC_DEVICEMAP);
+}
+
 }  // namespace
 
+SIM_EXPORT(cuMemHostGetFlags, 2030, query, get_host_flags);
 SIM_EXPORT(cuPointerGetAttribute, 4000, query, get_attribute);
 SIM_EXPORT(cuPointerGetAttributes, 7000, query, get_attributes);
 SIM_EXPORT(cuPointerSetAttribute, 6000, action, accept_hint);

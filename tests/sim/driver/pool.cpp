@@ -1,6 +1,7 @@
 // Memory pools and stream-ordered allocation. Neither belongs to a context, so both survive a reset.
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 #include <mutex>
 
@@ -19,8 +20,8 @@ struct CUmemPoolHandle_st {
   bool is_imported = false;
   bool is_destroyed = false;  // It lingers until its last allocation is freed.
   std::size_t release_threshold = 0;
-  std::size_t used = 0;
-  std::size_t used_peak = 0;
+  sim::ShardedBytes used{};
+  std::size_t used_peak = 0;  // May miss small allocations.
   std::size_t reserved = 0;
   std::size_t reserved_peak = 0;
 };
@@ -30,10 +31,11 @@ namespace {
 
 constexpr std::size_t kGrowthStep = 32 * kMiB;
 
+// Not taken by an allocation that fits in what its pool has reserved, nor by a free.
 constinit SpinLock pools_lock;
 constinit HandleTable<CUmemPoolHandle_st> pools;
 constinit std::array<CUmemoryPool, kMaxDevices> default_pools{};
-constinit std::array<CUmemoryPool, kMaxDevices> chosen_pools{};
+constinit std::array<std::atomic<CUmemoryPool>, kMaxDevices> current_pools{};
 constinit std::atomic<bool> worth_trimming{false};
 
 CUresult check_pool(CUmemoryPool pool) {
@@ -46,39 +48,47 @@ CUmemoryPool default_pool(CUdevice device) {
 }
 
 CUmemoryPool current_pool(CUdevice device) {
-  return chosen_pools[device] ? chosen_pools[device] : default_pool(device);
+  if (!current_pools[device]) current_pools[device] = default_pool(device);
+  return current_pools[device];
 }
 
 void shrink(CUmemoryPool pool, std::size_t keep) {
-  const std::size_t target = std::min(pool->reserved, std::max(keep, round_up(pool->used, kGrowthStep)));
+  const std::size_t target = std::min(pool->reserved, std::max(keep, round_up(pool->used.sum(), kGrowthStep)));
   refund(pool->device, pool->reserved - target);
-  pool->reserved = target;
+  std::atomic_ref(pool->reserved) = target;
 }
 
-CUresult make_room(CUmemoryPool pool, std::size_t bytes) {
-  if (bytes > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
-  if (pool->used + bytes <= pool->reserved) return CUDA_SUCCESS;
-  const std::size_t missing = pool->used + bytes - pool->reserved;
-  const std::size_t step = std::max(missing, std::min(round_up(missing, kGrowthStep), free_memory(pool->device)));
-  SIM_TRY(charge(pool->device, step));
-  pool->reserved += step;
+CUresult cover_usage(CUmemoryPool pool) {
+  const std::lock_guard lock(pools_lock);
+  const std::size_t used = pool->used.sum();
+  if (used > pool->reserved) {
+    const std::size_t missing = used - pool->reserved;
+    const std::size_t step = std::max(missing, std::min(round_up(missing, kGrowthStep), free_memory(pool->device)));
+    SIM_TRY(charge(pool->device, step));
+    std::atomic_ref(pool->reserved) += step;
+  }
+  pool->used_peak = std::max(pool->used_peak, used);
   pool->reserved_peak = std::max(pool->reserved_peak, pool->reserved);
   return CUDA_SUCCESS;
 }
 
 void retire_if_finished(CUmemoryPool pool) {
-  if (!pool->is_destroyed || pool->used != 0) return;
+  if (!pool->is_destroyed || pool->used.sum() != 0) return;
   shrink(pool, 0);
   pools.destroy(pool);
 }
 
 CUresult take_from(CUmemoryPool pool, std::size_t bytes, CUdeviceptr* out) {
-  SIM_TRY(make_room(pool, bytes));
+  if (bytes > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
+  const bool may_not_fit = pool->used.add(bytes) || std::atomic_ref(pool->reserved) == 0;
+  CUresult status = may_not_fit ? cover_usage(pool) : CUDA_SUCCESS;
   Place place;
-  SIM_TRY(heap_allocate(MemoryKind::pool, bytes, pool->device, nullptr, &place));
+  if (status == CUDA_SUCCESS) status = heap_allocate(MemoryKind::pool, bytes, pool->device, nullptr, &place);
+  if (status != CUDA_SUCCESS) {
+    pool->used.subtract(bytes);
+    return status;
+  }
   place.block->pool = pool;
-  pool->used += bytes;
-  pool->used_peak = std::max(pool->used_peak, pool->used);
   return store(out, place.base);
 }
 
@@ -94,8 +104,11 @@ CUresult allocate_in_order(CUdeviceptr* out, std::size_t bytes, CUmemoryPool poo
     *out = allocation.address;
     return capture_operation(stream, std::move(allocation));
   }
-  const std::lock_guard lock(pools_lock);
-  if (!pool) pool = current_pool(stream->context->device);
+  if (!pool) pool = current_pools[stream->context->device];
+  if (!pool) {
+    const std::lock_guard lock(pools_lock);
+    pool = current_pool(stream->context->device);
+  }
   SIM_TRY(check_pool(pool));
   return pool->is_imported ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, out);
 }
@@ -133,8 +146,10 @@ CUresult destroy(CUmemoryPool pool) {
   const std::lock_guard lock(pools_lock);
   SIM_TRY(check_pool(pool));
   if (pool == default_pools[pool->device]) return CUDA_ERROR_INVALID_VALUE;
-  std::replace(chosen_pools.begin(), chosen_pools.end(), pool, CUmemoryPool{});
-  pool->is_destroyed = true;
+  for (auto& current : current_pools) {
+    if (current == pool) current = nullptr;
+  }
+  std::atomic_ref(pool->is_destroyed) = true;
   retire_if_finished(pool);
   return CUDA_SUCCESS;
 }
@@ -150,7 +165,16 @@ CUresult set_device_pool(CUdevice device, CUmemoryPool pool) {
   SIM_TRY(check_device(device));
   const std::lock_guard lock(pools_lock);
   SIM_TRY(check_pool(pool));
-  return store(&chosen_pools[device], pool);
+  return store(&current_pools[device], pool);
+}
+
+template <CUmemoryPool (*Select)(CUdevice)>
+CUresult get_location_pool(CUmemoryPool* out, const CUmemLocation* location) {
+  return location ? get_device_pool<Select>(out, location->id) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult set_location_pool(const CUmemLocation* location, CUmemAllocationType /*type*/, CUmemoryPool pool) {
+  return location ? set_device_pool(location->id, pool) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult get_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* out) {
@@ -161,8 +185,8 @@ CUresult get_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* o
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: return store(bytes, pool->release_threshold);
     case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT: return store(bytes, pool->reserved);
     case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: return store(bytes, pool->reserved_peak);
-    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT: return store(bytes, pool->used);
-    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(bytes, pool->used_peak);
+    case CU_MEMPOOL_ATTR_USED_MEM_CURRENT: return store(bytes, pool->used.sum());
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(bytes, std::max(pool->used_peak, pool->used.sum()));
     default: return store(static_cast<int*>(out), 1);  // The reuse policies are always on.
   }
 }
@@ -175,7 +199,7 @@ CUresult set_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* v
   switch (attribute) {
     case CU_MEMPOOL_ATTR_RELEASE_THRESHOLD: return store(&pool->release_threshold, *static_cast<cuuint64_t*>(value));
     case CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH: return store(&pool->reserved_peak, pool->reserved);
-    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(&pool->used_peak, pool->used);
+    case CU_MEMPOOL_ATTR_USED_MEM_HIGH: return store(&pool->used_peak, pool->used.sum());
     case CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT:
     case CU_MEMPOOL_ATTR_USED_MEM_CURRENT: return CUDA_ERROR_INVALID_VALUE;
     default: return CUDA_SUCCESS;
@@ -210,7 +234,6 @@ CUresult export_pointer(CUmemPoolPtrExportData* out, CUdeviceptr address) {
 }
 
 CUresult import_pointer(CUdeviceptr* out, CUmemoryPool pool, CUmemPoolPtrExportData* exported) {
-  const std::lock_guard lock(pools_lock);
   SIM_TRY(check_pool(pool));
   if (!out || !exported || !pool->is_imported) return CUDA_ERROR_INVALID_VALUE;
   std::size_t bytes = 0;
@@ -221,12 +244,14 @@ CUresult import_pointer(CUdeviceptr* out, CUmemoryPool pool, CUmemPoolPtrExportD
 }  // namespace
 
 CUresult free_pool_memory(const Place& place) {
-  const std::lock_guard lock(pools_lock);
   const Block block = *place.block;
   if (!heap_release(place)) return CUDA_ERROR_INVALID_VALUE;
-  block.pool->used -= block.bytes;
-  worth_trimming.store(true, std::memory_order_relaxed);
-  retire_if_finished(block.pool);
+  block.pool->used.subtract(block.bytes);
+  if (!worth_trimming) worth_trimming = true;
+  if (std::atomic_ref(block.pool->is_destroyed)) {
+    const std::lock_guard lock(pools_lock);
+    retire_if_finished(block.pool);
+  }
   return CUDA_SUCCESS;
 }
 
@@ -245,6 +270,9 @@ SIM_EXPORT(cuMemPoolDestroy, 11020, action, destroy);
 SIM_EXPORT(cuDeviceGetDefaultMemPool, 11020, query, get_device_pool<default_pool>);
 SIM_EXPORT(cuDeviceGetMemPool, 11020, query, get_device_pool<current_pool>);
 SIM_EXPORT(cuDeviceSetMemPool, 11020, action, set_device_pool);
+SIM_EXPORT(cuMemGetDefaultMemPool, 13000, query, get_location_pool<default_pool>);
+SIM_EXPORT(cuMemGetMemPool, 13000, query, get_location_pool<current_pool>);
+SIM_EXPORT(cuMemSetMemPool, 13000, action, set_location_pool);
 SIM_EXPORT(cuMemPoolGetAttribute, 11020, query, get_attribute);
 SIM_EXPORT(cuMemPoolSetAttribute, 11020, action, set_attribute);
 SIM_EXPORT(cuMemPoolSetAccess, 11020, action, check_pool);

@@ -2,8 +2,11 @@
 #pragma once
 #include <sched.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 
 namespace sim {
 
@@ -16,6 +19,34 @@ inline unsigned this_shard() {
   if (shard == kShards) shard = threads_seen++ % kShards;
   return shard;
 }
+
+// A count of bytes that threads change without sharing a cache line. Summing it is slow.
+class ShardedBytes {
+ public:
+  // True when this thread's share has crossed a 64 KiB step: a limit checked only then is overdrawn by little.
+  bool add(std::size_t bytes) {
+    constexpr int kStepBits = 16;
+    const auto amount = static_cast<std::int64_t>(bytes);
+    const std::int64_t before = std::atomic_ref(shares_[this_shard()].bytes).fetch_add(amount);
+    return before >> kStepBits != (before + amount) >> kStepBits;
+  }
+
+  void subtract(std::size_t bytes) {
+    std::atomic_ref(shares_[this_shard()].bytes).fetch_sub(static_cast<std::int64_t>(bytes));
+  }
+
+  std::size_t sum() {
+    std::int64_t total = 0;
+    for (Share& share : shares_) total += std::atomic_ref(share.bytes).load();
+    return std::max<std::int64_t>(total, 0);
+  }
+
+ private:
+  struct alignas(kCacheLine) Share {
+    std::int64_t bytes = 0;
+  };
+  std::array<Share, kShards> shares_{};
+};
 
 class SpinLock {
  public:

@@ -14,10 +14,14 @@ enum class View { texture, surface };
 
 constinit std::mutex mutex;
 
-// The context of each object, at its number less one; null where the number is free.
+struct Numbers {
+  std::vector<CUcontext> owners;  // At an object's number less one; null where the number is free.
+  std::size_t in_use_below = 0;
+};
+
 template <View Kind>
-std::vector<CUcontext>& owners() {
-  static auto& table = *new std::vector<CUcontext>;
+Numbers& numbers() {
+  static auto& table = *new Numbers;
   return table;
 }
 
@@ -28,11 +32,11 @@ CUresult create(unsigned long long* out, const CUDA_RESOURCE_DESC* resource) {
   if (!out || !resource) return CUDA_ERROR_INVALID_VALUE;
   if (resource->resType == CU_RESOURCE_TYPE_ARRAY) SIM_TRY(check_array(resource->res.array.hArray));
   const std::lock_guard lock(mutex);
-  auto& table = owners<Kind>();
-  auto slot = std::find(table.begin(), table.end(), nullptr);
-  if (slot == table.end()) slot = table.emplace(slot);
-  *slot = context;
-  return store(out, slot - table.begin() + 1);
+  auto& [owners, in_use_below] = numbers<Kind>();
+  while (in_use_below < owners.size() && owners[in_use_below]) ++in_use_below;
+  if (in_use_below == owners.size()) owners.emplace_back();
+  owners[in_use_below] = context;
+  return store(out, ++in_use_below);
 }
 
 template <View Kind>
@@ -40,9 +44,10 @@ CUresult destroy(unsigned long long number) {
   SIM_TRY(require_context());
   if (number == 0) return CUDA_SUCCESS;
   const std::lock_guard lock(mutex);
-  auto& table = owners<Kind>();
-  if (number > table.size() || !table[number - 1]) return CUDA_ERROR_INVALID_VALUE;
-  table[number - 1] = nullptr;
+  auto& [owners, in_use_below] = numbers<Kind>();
+  if (number > owners.size() || !owners[number - 1]) return CUDA_ERROR_INVALID_VALUE;
+  owners[number - 1] = nullptr;
+  in_use_below = std::min<std::size_t>(in_use_below, number - 1);
   return CUDA_SUCCESS;
 }
 
@@ -50,8 +55,9 @@ CUresult destroy(unsigned long long number) {
 
 void sweep_textures(CUcontext context) {
   const std::lock_guard lock(mutex);
-  for (auto* table : {&owners<View::texture>(), &owners<View::surface>()}) {
-    std::replace(table->begin(), table->end(), context, CUcontext{});
+  for (auto* table : {&numbers<View::texture>(), &numbers<View::surface>()}) {
+    std::replace(table->owners.begin(), table->owners.end(), context, CUcontext{});
+    table->in_use_below = 0;
   }
 }
 

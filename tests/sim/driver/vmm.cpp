@@ -130,6 +130,11 @@ CUresult unmap(CUdeviceptr address, std::size_t bytes) {
 
 CUresult set_access(CUdeviceptr address) { return find_vmm_mapping(address) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE; }
 
+CUresult get_access(unsigned long long* out, const CUmemLocation* /*location*/, CUdeviceptr address) {
+  SIM_TRY(set_access(address));
+  return store(out, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+}
+
 CUresult get_granularity(std::size_t* out) { return store(out, kGranularity); }
 
 CUresult get_properties(CUmemAllocationProp* out, Handle handle) {
@@ -171,6 +176,7 @@ SIM_EXPORT(cuMemAddressReserve, 10020, action, reserve);
 SIM_EXPORT(cuMemAddressFree, 10020, action, free_addresses);
 SIM_EXPORT(cuMemMap, 10020, action, map);
 SIM_EXPORT(cuMemUnmap, 10020, action, unmap);
+SIM_EXPORT(cuMemGetAccess, 10020, query, get_access);
 SIM_EXPORT(cuMemSetAccess, 10020, action, set_access);
 SIM_EXPORT(cuMemGetAllocationGranularity, 10020, query, get_granularity);
 SIM_EXPORT(cuMemGetAllocationPropertiesFromHandle, 10020, query, get_properties);

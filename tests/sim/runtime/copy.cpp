@@ -96,20 +96,28 @@ CUresult copy_2d_async(const Driver& driver, void* to, size_t to_pitch, void* fr
   return copy_3d_async(driver, &box, stream);
 }
 
-CUresult copy_to_array(const Driver& driver, cudaArray_t to, size_t x, size_t y, void* from, size_t pitch, size_t width,
-                       size_t height) {
+CUresult copy_to_array_async(const Driver& driver, cudaArray_t to, size_t /*x*/, size_t /*y*/, void* from, size_t pitch,
+                             size_t width, size_t height, cudaMemcpyKind /*kind*/, CUstream stream) {
   cudaMemcpy3DParms box = flat_box(nullptr, 0, from, pitch, width, height);
   box.dstArray = to;
-  box.dstPos = {x, y, 0};
-  return copy_3d(driver, &box);
+  return copy_3d_async(driver, &box, stream);
+}
+
+CUresult copy_from_array_async(const Driver& driver, void* to, size_t pitch, cudaArray_t from, size_t /*x*/,
+                               size_t /*y*/, size_t width, size_t height, cudaMemcpyKind /*kind*/, CUstream stream) {
+  cudaMemcpy3DParms box = flat_box(to, pitch, nullptr, 0, width, height);
+  box.srcArray = from;
+  return copy_3d_async(driver, &box, stream);
+}
+
+CUresult copy_to_array(const Driver& driver, cudaArray_t to, size_t x, size_t y, void* from, size_t pitch, size_t width,
+                       size_t height, cudaMemcpyKind kind) {
+  return copy_to_array_async(driver, to, x, y, from, pitch, width, height, kind, nullptr);
 }
 
 CUresult copy_from_array(const Driver& driver, void* to, size_t pitch, cudaArray_t from, size_t x, size_t y,
-                         size_t width, size_t height) {
-  cudaMemcpy3DParms box = flat_box(to, pitch, nullptr, 0, width, height);
-  box.srcArray = from;
-  box.srcPos = {x, y, 0};
-  return copy_3d(driver, &box);
+                         size_t width, size_t height, cudaMemcpyKind kind) {
+  return copy_from_array_async(driver, to, pitch, from, x, y, width, height, kind, nullptr);
 }
 
 CUresult fill(const Driver& driver, CUdeviceptr to, int value, size_t bytes) {
@@ -151,6 +159,11 @@ SIM_EXPORT_PTDS(cudaMemcpy2D, first, copy_2d);
 SIM_EXPORT_PTSZ(cudaMemcpy2DAsync, on_demand, copy_2d_async);
 SIM_EXPORT_PTDS(cudaMemcpy2DToArray, first, copy_to_array);
 SIM_EXPORT_PTDS(cudaMemcpy2DFromArray, first, copy_from_array);
+SIM_EXPORT_PTSZ(cudaMemcpy2DToArrayAsync, on_demand, copy_to_array_async);
+SIM_EXPORT_PTSZ(cudaMemcpy2DFromArrayAsync, on_demand, copy_from_array_async);
+#if CUDART_VERSION >= 13000
+SIM_EXPORT_PTSZ(cudaMemcpyBatchAsync, on_demand, SIM_SAME_AS(cuMemcpyBatchAsync));
+#endif
 SIM_EXPORT_PTDS(cudaMemcpy3D, first, copy_3d);
 SIM_EXPORT_PTSZ(cudaMemcpy3DAsync, on_demand, copy_3d_async);
 SIM_EXPORT_PTDS(cudaMemset, first, fill);

@@ -21,6 +21,8 @@ CUresult init_device(const Driver& driver, int device) {
   return previous == device ? CUDA_SUCCESS : driver.cuCtxSetCurrent(context);
 }
 
+CUresult do_nothing(const Driver& /*driver*/) { return CUDA_SUCCESS; }
+
 CUresult reset(const Driver& driver) { return driver.cuDevicePrimaryCtxReset(current_device(driver)); }
 
 CUresult set_flags(const Driver& driver, unsigned flags) {
@@ -92,6 +94,9 @@ SIM_EXPORT(cudaSetDeviceFlags, on_demand, set_flags);
 SIM_EXPORT(cudaGetDeviceFlags, on_demand, SIM_SAME_AS(cuCtxGetFlags));
 SIM_EXPORT(cudaDeviceGetAttribute, on_demand, SIM_SAME_AS(cuDeviceGetAttribute));
 SIM_EXPORT(cudaDeviceGetPCIBusId, on_demand, SIM_SAME_AS(cuDeviceGetPCIBusId));
+SIM_EXPORT(cudaProfilerStart, first, do_nothing);
+SIM_EXPORT(cudaProfilerStop, first, do_nothing);
+SIM_EXPORT(cudaDeviceGetLimit, first, SIM_SAME_AS(cuCtxGetLimit));
 SIM_EXPORT(cudaDeviceSetLimit, first, SIM_SAME_AS(cuCtxSetLimit));
 SIM_EXPORT(cudaDeviceSetCacheConfig, first, SIM_SAME_AS(cuCtxSetCacheConfig));
 SIM_EXPORT(cudaDeviceGetStreamPriorityRange, first, SIM_SAME_AS(cuCtxGetStreamPriorityRange));

@@ -26,6 +26,7 @@
   X(cuCtxGetApiVersion, 3020) \
   X(cuCtxGetFlags, 7000) \
   X(cuCtxSynchronize, 2000) \
+  X(cuCtxGetLimit, 3010) \
   X(cuCtxSetLimit, 3010) \
   X(cuCtxSetCacheConfig, 3020) \
   X(cuCtxGetStreamPriorityRange, 5050) \
@@ -40,6 +41,10 @@
   X(cuMemHostRegister, 6050) \
   X(cuMemHostUnregister, 4000) \
   X(cuMemHostGetDevicePointer, 3020) \
+  X(cuMemHostGetFlags, 2030) \
+  X(cuImportExternalMemory, 10000) \
+  X(cuExternalMemoryGetMappedBuffer, 10000) \
+  X(cuDestroyExternalMemory, 10000) \
   X(cuMemGetInfo, 3020) \
   X(cuMemAdvise, 8000) \
   X(cuMemPrefetchAsync, 8000) \
@@ -95,6 +100,8 @@
   X(cuStreamQuery, 2000) \
   X(cuStreamGetFlags, 5050) \
   X(cuStreamGetPriority, 5050) \
+  X(cuStreamSetAttribute, 11000) \
+  X(cuStreamUpdateCaptureDependencies, 11030) \
   X(cuStreamGetId, 12000) \
   X(cuStreamWaitEvent, 3020) \
   X(cuStreamAddCallback, 5000) \
@@ -132,10 +139,12 @@
   X(cuGraphChildGraphNodeGetGraph, 10000) \
   X(cuGraphInstantiateWithFlags, 11040) \
   X(cuGraphExecUpdate, 12000) \
+  X(cuGraphExecKernelNodeSetParams, 12000) \
   X(cuGraphExecGetFlags, 12000) \
   X(cuGraphExecDestroy, 10000) \
   X(cuGraphUpload, 11010) \
   X(cuGraphLaunch, 10000) \
+  X(cuDeviceGetGraphMemAttribute, 11040) \
   X(cuDeviceGraphMemTrim, 11040) \
   X(cuLibraryLoadData, 12000) \
   X(cuLibraryLoadFromFile, 12000) \
@@ -147,7 +156,16 @@
   X(cuLaunchCooperativeKernel, 9000) \
   X(cuLaunchHostFunc, 10000)
 
-#if CUDA_VERSION >= 12030
+#if CUDA_VERSION >= 13000
+#define SIM_RECENT_DRIVER_CALLS(X) \
+  X(cuGraphAddNode, 12030) \
+  X(cuStreamBeginCaptureToGraph, 12030) \
+  X(cuStreamGetDevice, 12080) \
+  X(cuMemcpyBatchAsync, 13000) \
+  X(cuMemGetDefaultMemPool, 13000) \
+  X(cuMemGetMemPool, 13000) \
+  X(cuMemSetMemPool, 13000)
+#elif CUDA_VERSION >= 12030
 #define SIM_RECENT_DRIVER_CALLS(X) X(cuGraphAddNode, 12030) X(cuStreamBeginCaptureToGraph, 12030)
 #else
 #define SIM_RECENT_DRIVER_CALLS(X)

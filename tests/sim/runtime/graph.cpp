@@ -72,10 +72,12 @@ SIM_EXPORT(cudaGraphInstantiate, first, SIM_SAME_AS(cuGraphInstantiateWithFlags)
 SIM_EXPORT(cudaGraphInstantiateWithFlags, first, SIM_SAME_AS(cuGraphInstantiateWithFlags));
 SIM_EXPORT_PTSZ(cudaGraphInstantiateWithParams, first, SIM_SAME_AS(cuGraphInstantiateWithParams));
 SIM_EXPORT(cudaGraphExecUpdate, first, SIM_SAME_AS(cuGraphExecUpdate));
+SIM_EXPORT(cudaGraphExecKernelNodeSetParams, first, SIM_SAME_AS(cuGraphExecKernelNodeSetParams));
 SIM_EXPORT(cudaGraphExecGetFlags, on_demand, SIM_SAME_AS(cuGraphExecGetFlags));
 SIM_EXPORT(cudaGraphExecDestroy, on_demand, SIM_SAME_AS(cuGraphExecDestroy));
 SIM_EXPORT_PTSZ(cudaGraphUpload, on_demand, SIM_SAME_AS(cuGraphUpload));
 SIM_EXPORT_PTSZ(cudaGraphLaunch, on_demand, SIM_SAME_AS(cuGraphLaunch));
+SIM_EXPORT(cudaDeviceGetGraphMemAttribute, on_demand, SIM_SAME_AS(cuDeviceGetGraphMemAttribute));
 SIM_EXPORT(cudaDeviceGraphMemTrim, on_demand, SIM_SAME_AS(cuDeviceGraphMemTrim));
 
 }  // namespace sim

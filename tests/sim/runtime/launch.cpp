@@ -1,4 +1,6 @@
 // Kernel launches, libraries, and the calls that nvcc's generated code makes, so that .cu files link too.
+#include <cstdlib>
+
 #include "tests/sim/runtime/export.h"
 
 namespace sim {
@@ -78,6 +80,11 @@ SIM_LOCAL_CALL(void, __cudaRegisterFatBinaryEnd, ()) {}
 SIM_LOCAL_CALL(void, __cudaUnregisterFatBinary, ()) {}
 SIM_LOCAL_CALL(void, __cudaRegisterFunction, ()) {}
 SIM_LOCAL_CALL(void, __cudaRegisterVar, ()) {}
+SIM_LOCAL_CALL(void, __cudaRegisterManagedVar, (void* /*image*/, void** pointer)) {
+  // The variable's storage is as large as any that a test declares.
+  constexpr std::size_t kBytes = 65536;
+  *pointer = std::calloc(1, kBytes);
+}
 SIM_LOCAL_CALL(char, __cudaInitModule, ()) { return 1; }
 
 }  // namespace sim

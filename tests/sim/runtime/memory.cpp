@@ -67,6 +67,10 @@ SIM_EXPORT(cudaFreeHost, first, SIM_SAME_AS(cuMemFreeHost));
 SIM_EXPORT(cudaHostRegister, first, SIM_SAME_AS(cuMemHostRegister));
 SIM_EXPORT(cudaHostUnregister, first, SIM_SAME_AS(cuMemHostUnregister));
 SIM_EXPORT(cudaHostGetDevicePointer, first, SIM_SAME_AS(cuMemHostGetDevicePointer));
+SIM_EXPORT(cudaHostGetFlags, first, SIM_SAME_AS(cuMemHostGetFlags));
+SIM_EXPORT(cudaImportExternalMemory, first, SIM_SAME_AS(cuImportExternalMemory));
+SIM_EXPORT(cudaExternalMemoryGetMappedBuffer, first, SIM_SAME_AS(cuExternalMemoryGetMappedBuffer));
+SIM_EXPORT(cudaDestroyExternalMemory, first, SIM_SAME_AS(cuDestroyExternalMemory));
 SIM_EXPORT(cudaMemGetInfo, first, SIM_SAME_AS(cuMemGetInfo));
 SIM_EXPORT(cudaPointerGetAttributes, on_demand, get_pointer_attributes);
 SIM_EXPORT(cudaMemAdvise, first, advise);
@@ -88,6 +92,11 @@ SIM_EXPORT(cudaMemPoolImportPointer, first, SIM_SAME_AS(cuMemPoolImportPointer))
 SIM_EXPORT(cudaDeviceGetDefaultMemPool, on_demand, SIM_SAME_AS(cuDeviceGetDefaultMemPool));
 SIM_EXPORT(cudaDeviceGetMemPool, on_demand, SIM_SAME_AS(cuDeviceGetMemPool));
 SIM_EXPORT(cudaDeviceSetMemPool, on_demand, SIM_SAME_AS(cuDeviceSetMemPool));
+#if CUDART_VERSION >= 13000
+SIM_EXPORT(cudaMemGetDefaultMemPool, on_demand, SIM_SAME_AS(cuMemGetDefaultMemPool));
+SIM_EXPORT(cudaMemGetMemPool, on_demand, SIM_SAME_AS(cuMemGetMemPool));
+SIM_EXPORT(cudaMemSetMemPool, on_demand, SIM_SAME_AS(cuMemSetMemPool));
+#endif
 
 SIM_EXPORT(cudaIpcGetMemHandle, first, SIM_SAME_AS(cuIpcGetMemHandle));
 SIM_EXPORT(cudaIpcOpenMemHandle, first, SIM_SAME_AS(cuIpcOpenMemHandle));

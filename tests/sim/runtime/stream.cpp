@@ -26,6 +26,7 @@ SIM_EXPORT_PTSZ(cudaStreamQuery, on_demand, SIM_SAME_AS(cuStreamQuery));
 SIM_EXPORT_PTSZ(cudaStreamGetFlags, on_demand, SIM_SAME_AS(cuStreamGetFlags));
 SIM_EXPORT_PTSZ(cudaStreamGetPriority, on_demand, SIM_SAME_AS(cuStreamGetPriority));
 SIM_EXPORT_PTSZ(cudaStreamGetId, on_demand, SIM_SAME_AS(cuStreamGetId));
+SIM_EXPORT_PTSZ(cudaStreamSetAttribute, on_demand, SIM_SAME_AS(cuStreamSetAttribute));
 SIM_EXPORT_PTSZ(cudaStreamWaitEvent, on_demand, SIM_SAME_AS(cuStreamWaitEvent));
 SIM_EXPORT_PTSZ(cudaStreamAddCallback, on_demand, SIM_SAME_AS(cuStreamAddCallback));
 SIM_EXPORT_PTSZ(cudaStreamAttachMemAsync, on_demand, SIM_SAME_AS(cuStreamAttachMemAsync));
@@ -34,11 +35,13 @@ SIM_EXPORT_PTSZ(cudaLaunchHostFunc, on_demand, SIM_SAME_AS(cuLaunchHostFunc));
 SIM_EXPORT_PTSZ(cudaStreamBeginCapture, on_demand, SIM_SAME_AS(cuStreamBeginCapture));
 SIM_EXPORT_PTSZ(cudaStreamEndCapture, on_demand, SIM_SAME_AS(cuStreamEndCapture));
 SIM_EXPORT_PTSZ(cudaStreamIsCapturing, on_demand, SIM_SAME_AS(cuStreamIsCapturing));
+SIM_EXPORT_PTSZ(cudaStreamUpdateCaptureDependencies, on_demand, SIM_SAME_AS(cuStreamUpdateCaptureDependencies));
 SIM_EXPORT(cudaThreadExchangeStreamCaptureMode, on_demand, SIM_SAME_AS(cuThreadExchangeStreamCaptureMode));
 #if CUDART_VERSION >= 12030
 SIM_EXPORT_PTSZ(cudaStreamBeginCaptureToGraph, on_demand, SIM_SAME_AS(cuStreamBeginCaptureToGraph));
 #endif
 #if CUDART_VERSION >= 13000
+SIM_EXPORT_PTSZ(cudaStreamGetDevice, on_demand, SIM_SAME_AS(cuStreamGetDevice));
 SIM_EXPORT_PTSZ(cudaStreamGetCaptureInfo, on_demand, get_capture_info_with_edges);
 #else
 SIM_EXPORT_PTSZ(cudaStreamGetCaptureInfo_v2, on_demand, SIM_SAME_AS(cuStreamGetCaptureInfo));
