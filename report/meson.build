@@ -36,6 +36,52 @@ analyse_sources = files(
   'analyse/timeline.cpp',
 )
 
-report_lib = static_library('report', symbolise_sources, analyse_sources,
-                            dependencies: [format_dep, dw_dep, fmt_dep])
-report_dep = declare_dependency(link_with: report_lib, dependencies: [format_dep, dw_dep, fmt_dep])
+render_sources = files(
+  'render/facts.cpp',
+  'render/finding_text.cpp',
+  'render/headline.cpp',
+  'render/history_text.cpp',
+  'render/json_reader.cpp',
+  'render/json_writer.cpp',
+  'render/page.cpp',
+  'render/summary_findings.cpp',
+  'render/summary_processes.cpp',
+  'render/text.cpp',
+  'render/verdict.cpp',
+  'render/words.cpp',
+)
+cli_sources = files(
+  'cli/child.cpp',
+  'cli/commands.cpp',
+  'cli/evidence_list.cpp',
+  'cli/evidence_read.cpp',
+  'cli/files.cpp',
+  'cli/host.cpp',
+  'cli/load.cpp',
+  'cli/message.cpp',
+  'cli/outputs.cpp',
+  'cli/preload_path.cpp',
+  'cli/progress.cpp',
+  'cli/roster.cpp',
+  'cli/run.cpp',
+  'cli/run_file.cpp',
+)
+
+ci_sources = []
+ci_deps = []
+views_deps = []
+if fs.exists('ci/meson.build')
+  subdir('ci')
+endif
+subdir('views')
+
+report_deps = [format_dep, dw_dep, fmt_dep, threads_dep, dl_dep, ci_deps, views_deps]
+report_lib = static_library(
+  'report', symbolise_sources, analyse_sources, render_sources, cli_sources, ci_sources, views_sources,
+  cpp_args: ['-DGPULEAK_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+             '-DGPULEAK_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir'))],
+  dependencies: report_deps,
+)
+report_dep = declare_dependency(link_with: report_lib, dependencies: report_deps)
+
+gpuleak_cli = executable('gpuleak', 'cli/main.cpp', dependencies: [report_dep, cli11_dep], install: true)

@@ -27,7 +27,8 @@ bool runs_exit_handlers(const Frame& frame) {
 }
 
 bool runs_thread_destructors(const Frame& frame) {
-  return frame.role == Role::system && (frame.function.ends_with("__call_tls_dtors") || frame.function.ends_with("__nptl_deallocate_tsd"));
+  return frame.role == Role::system &&
+         (frame.function.ends_with("__call_tls_dtors") || frame.function.ends_with("__nptl_deallocate_tsd"));
 }
 
 // Another preload's wrapper bears the name of the call that it passes on. What it calls on the way is its own too.
@@ -40,7 +41,8 @@ void mark_interposers(std::string_view hooked, std::span<Frame> frames) {
     if (frame.role == Role::cuda && has_api_prefix(name, "cuda")) {
       wrapped = name;
     } else if (name == wrapped && frame.role == Role::application) {
-      for (size_t inner = i + 1; inner-- > 0 && frames[inner].module == frame.module && frames[inner].role != Role::cuda;) {
+      for (size_t inner = i + 1;
+           inner-- > 0 && frames[inner].module == frame.module && frames[inner].role != Role::cuda;) {
         frames[inner].role = Role::interposer;
       }
     }
@@ -54,7 +56,8 @@ void mark_runtime_overloads(std::span<Frame> frames) {
     if (frame.role != Role::application || !frame.file.empty() || !is_passed_over(frames[i - 1])) continue;
     if (!has_api_prefix(frame.function, "cuda")) continue;
     const std::string name = bare_name(frame.function);
-    if (name == bare_name(frames[i - 1].function) || is_one_of(name, {"cudaMallocHost", "cudaEventCreate", "cudaMallocAsync"})) {
+    if (name == bare_name(frames[i - 1].function) ||
+        is_one_of(name, {"cudaMallocHost", "cudaEventCreate", "cudaMallocAsync"})) {
       frame.role = Role::header;
     }
   }
@@ -71,7 +74,8 @@ void mark_static_library_insides(std::span<Frame> frames) {
     Frame& frame = frames[i];
     if (frame.role == Role::library) entry = &frame;
     if (frame.role != Role::application) continue;
-    bool inside = entry != nullptr && !frame.module.empty() && entry->module == frame.module && entry->file.empty() == frame.file.empty();
+    bool inside = entry != nullptr && !frame.module.empty() && entry->module == frame.module &&
+                  entry->file.empty() == frame.file.empty();
     if (inside && !frame.file.empty()) {
       const std::string_view tree = folder_of(entry->file);
       const bool apart = caller == nullptr || !caller->file.starts_with(tree);
@@ -122,7 +126,8 @@ Trace attribute(std::string_view hooked, std::vector<Frame> frames) {
   mark_static_library_insides(frames);
 
   // Whoever called exit() did not make the calls of the handlers that it runs.
-  const auto handlers = std::ranges::find_if(frames, [](const Frame& f) { return runs_exit_handlers(f) || runs_thread_destructors(f); });
+  const auto handlers =
+      std::ranges::find_if(frames, [](const Frame& f) { return runs_exit_handlers(f) || runs_thread_destructors(f); });
   const std::span<const Frame> callers(frames.begin(), handlers);
 
   Trace trace;
@@ -153,7 +158,8 @@ Phase phase_of(const Trace& trace) {
     if (name == "main" || name.starts_with("dlopen")) return Phase::unknown;
     left_cuda |= !is_passed_over(frame);
     in_destructor |= name.find('~') != std::string::npos || name.starts_with("__tcf_");
-    in_initialiser |= name.starts_with("_GLOBAL__sub_I") || name.starts_with("__static_initialization_and_destruction") ||
+    in_initialiser |= name.starts_with("_GLOBAL__sub_I") ||
+                      name.starts_with("__static_initialization_and_destruction") ||
                       is_one_of(name, {"_dl_init", "call_init", "__libc_csu_init"});
   }
   return in_initialiser && !trace.truncated ? Phase::before_main : Phase::unknown;

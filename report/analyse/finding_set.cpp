@@ -15,7 +15,8 @@ TraceRef trace_of(const Origin* origin) { return origin != nullptr ? origin->tra
 
 void remember(std::vector<std::string>& list, std::string text) {
   constexpr size_t kMost = 8;
-  if (!text.empty() && list.size() < kMost && std::ranges::find(list, text) == list.end()) list.push_back(std::move(text));
+  if (!text.empty() && list.size() < kMost && std::ranges::find(list, text) == list.end())
+    list.push_back(std::move(text));
 }
 
 const Place* place_of(const Observation& observation) {
@@ -44,11 +45,17 @@ void describe(Finding& finding, Observation& observation) {
 void explain_site(Finding& finding) {
   if (finding.owner != kApplication) return;
   if (!finding.site) {
-    finding.notes.emplace_back("no frame of yours is on the stack: the call was the last in its function; -fno-optimize-sibling-calls keeps that frame");
+    finding.notes.emplace_back(
+        "no frame of yours is on the stack: the call was the last in its function; -fno-optimize-sibling-calls keeps "
+        "that frame");
   } else if (finding.site->function.empty() && finding.site->file.empty()) {
-    finding.notes.push_back(fmt::format("{} has no symbols (stripped?), so its frames cannot be told from a static runtime's and the whole stack is shown; build with -g and do not strip", file_name(finding.site->module)));
+    finding.notes.push_back(
+        fmt::format("{} has no symbols (stripped?), so its frames cannot be told from a static runtime's and the whole "
+                    "stack is shown; build with -g and do not strip",
+                    file_name(finding.site->module)));
   } else if (finding.site->file.empty()) {
-    finding.notes.push_back(fmt::format("{} has no debug information here; compile with -g to get lines", file_name(finding.site->module)));
+    finding.notes.push_back(
+        fmt::format("{} has no debug information here; compile with -g to get lines", file_name(finding.site->module)));
   }
 }
 
@@ -74,7 +81,8 @@ void shorten_ids(std::vector<Finding>& findings) {
 void FindingSet::add(Observation observation) {
   // A library's cache is one fault, whatever it caches.
   const bool any_resource = observation.one_per_owner && observation.kind == Kind::freed_while_imported;
-  const Key key{place_of(observation), observation.kind, any_resource ? Resource::unknown : observation.resource, observation.kept, observation.owner};
+  const Key key{place_of(observation), observation.kind, any_resource ? Resource::unknown : observation.resource,
+                observation.kept, observation.owner};
   const auto [position, added] = entries_.try_emplace(key);
   Entry& entry = position->second;
   Finding& finding = entry.finding;
@@ -86,21 +94,25 @@ void FindingSet::add(Observation observation) {
   if (!observation.gpu.empty()) entry.gpus.insert(std::move(observation.gpu));
 
   const auto speed = [](const Growth& growth) { return std::pair(growth.bytes_per_second, growth.count_per_second); };
-  if (observation.growth && (!finding.growth || speed(*finding.growth) < speed(*observation.growth))) finding.growth = observation.growth;
+  if (observation.growth && (!finding.growth || speed(*finding.growth) < speed(*observation.growth)))
+    finding.growth = observation.growth;
   if (observation.importers) {
     entry.importers.insert(observation.importers->processes.begin(), observation.importers->processes.end());
-    finding.importers = {{}, std::max(finding.importers.value_or(Importers()).peak_bytes, observation.importers->peak_bytes)};
+    finding.importers = {
+        {}, std::max(finding.importers.value_or(Importers()).peak_bytes, observation.importers->peak_bytes)};
   }
 
   const std::array origins{observation.acquired, observation.released, observation.imported, observation.offending};
   const auto [known, is_new] = entry.path_positions.try_emplace({origins, observation.severity}, entry.paths.size());
   if (is_new) {
-    const Stacks stacks{trace_of(observation.acquired), trace_of(observation.released), trace_of(observation.imported), trace_of(observation.offending)};
+    const Stacks stacks{trace_of(observation.acquired), trace_of(observation.released), trace_of(observation.imported),
+                        trace_of(observation.offending)};
     entry.paths.push_back({observation.severity, {}, {}, stacks});
   }
   Path& path = entry.paths[known->second];
   report::add(path.usage, observation.usage);
-  if (path.shares.empty() || path.shares.back().process != observation.process) path.shares.push_back({observation.process, {}});
+  if (path.shares.empty() || path.shares.back().process != observation.process)
+    path.shares.push_back({observation.process, {}});
   report::add(path.shares.back().usage, observation.usage);
 }
 
@@ -109,7 +121,8 @@ void FindingSet::finish(const Origins& origins, Report& report) {
     Finding& finding = entry.finding;
     set_paths(finding, std::move(entry.paths), report.processes);
     const std::string place = key.place != nullptr ? origins.stable_name(*key.place) : "";
-    finding.id = fmt::format("{:016x}", digest(fmt::format("{}|{}|{}|{}", place, key.owner, name_of(key.kind), name_of(key.resource))));
+    finding.id = fmt::format(
+        "{:016x}", digest(fmt::format("{}|{}|{}|{}", place, key.owner, name_of(key.kind), name_of(key.resource))));
     finding.gpus.assign(entry.gpus.begin(), entry.gpus.end());
     if (finding.importers) finding.importers->processes.assign(entry.importers.begin(), entry.importers.end());
     if (key.kept) finding.help = "nothing: it is marked as kept on purpose";

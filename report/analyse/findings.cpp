@@ -18,8 +18,9 @@ std::vector<Share> by_process(std::vector<Share> shares) {
 
 auto gravity(const Finding& finding) {
   const Frame* site = finding.site ? &*finding.site : nullptr;
-  return std::tuple(finding.severity, is_about_holding(finding.kind), finding.owner != kApplication, ~finding.usage.bytes,
-                    ~finding.usage.count, site != nullptr ? std::string_view(site->file) : "", site != nullptr ? site->line : 0, std::string_view(finding.id));
+  return std::tuple(finding.severity, is_about_holding(finding.kind), finding.owner != kApplication,
+                    ~finding.usage.bytes, ~finding.usage.count, site != nullptr ? std::string_view(site->file) : "",
+                    site != nullptr ? site->line : 0, std::string_view(finding.id));
 }
 
 }  // namespace

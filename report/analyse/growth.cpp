@@ -6,7 +6,7 @@
 namespace gpuleak::report {
 namespace {
 
-constexpr double kShortestRise = 1.5;     // seconds
+constexpr double kShortestRise = 1.5;      // seconds
 constexpr double kLeastShareOfRun = 0.25;  // start-up, such as importing a framework, can take the rest
 // As parts of the rise: how long the value may then stay at its top, and how long the program may take to shut down.
 constexpr double kLongestPlateau = 0.25;
@@ -25,7 +25,8 @@ std::optional<double> steady_slope(std::span<const uint64_t> values) {
   for (size_t part = 0; part < kParts; ++part) {
     const size_t begin = part * values.size() / kParts;
     const size_t end = (part + 1) * values.size() / kParts;
-    floors[part] = {static_cast<double>(begin), static_cast<double>(std::ranges::min(values.subspan(begin, end - begin)))};
+    floors[part] = {static_cast<double>(begin),
+                    static_cast<double>(std::ranges::min(values.subspan(begin, end - begin)))};
     if (part > 0 && floors[part].value <= floors[part - 1].value) return std::nullopt;
   }
   const auto slope = [](const Floor& from, const Floor& to) { return (to.value - from.value) / (to.at - from.at); };

@@ -40,25 +40,30 @@ struct IpcJoin::Fault {
   bool certain;
 };
 
-void IpcJoin::add(const ProcessView& view, bool end_is_exact, Observations& observations) {
+void IpcJoin::add(const ProcessView& view, const Fate& fate, Observations& observations) {
   const record::Process& process = view.record;
   const bool running = process.state == ProcessState::running;
   std::set<std::pair<const Origin*, Resource>> open_exports;
   for (const record::IpcSpan& span : process.ipc) {
     const bool closed = span.end != 0;
-    const uint64_t process_end = running ? kNever : std::max(process.end_time, span.begin);
-    Handle& handle = hosts_[process.identity.boot_id.empty() ? process.identity.host : process.identity.boot_id][span.handle];
+    // In doubt, an export ends as late as it can have, and an import as early.
+    const uint64_t last = span.exported || fate.last_seen == 0 ? process.end_time : fate.last_seen;
+    const uint64_t process_end = running ? kNever : std::max(last, span.begin);
+    Handle& handle =
+        hosts_[process.identity.boot_id.empty() ? process.identity.host : process.identity.boot_id][span.handle];
     (span.exported ? handle.exports : handle.imports)
-        .push_back({view.index, span.resource, span.bytes, view.origin(span.acquired), view.origin(span.released), span.begin,
-                    closed ? span.end : process_end, closed || end_is_exact, process.state, closed});
+        .push_back({view.index, span.resource, span.bytes, view.origin(span.acquired), view.origin(span.released),
+                    span.begin, closed ? span.end : process_end, closed || fate.surely_ended, process.state, closed});
     if (span.exported && (!closed || span.released)) open_exports.emplace(view.origin(span.acquired), span.resource);
   }
   if (open_exports.empty()) return;
   const auto exported = std::ranges::stable_partition(observations, [&](const Observation& held) {
-    return held.kind == Kind::growth || !is_about_holding(held.kind) || !open_exports.contains({held.acquired, held.resource});
+    return held.kind == Kind::growth || !is_about_holding(held.kind) ||
+           !open_exports.contains({held.acquired, held.resource});
   });
   if (exported.empty()) return;
-  still_exported_[view.index].assign(std::make_move_iterator(exported.begin()), std::make_move_iterator(exported.end()));
+  still_exported_[view.index].assign(std::make_move_iterator(exported.begin()),
+                                     std::make_move_iterator(exported.end()));
   observations.erase(exported.begin(), exported.end());
 }
 
@@ -72,8 +77,9 @@ std::vector<IpcJoin::Fault> IpcJoin::faults_of(Handle& handle) {
     const Span& exported = *std::prev(after);
     if (exported.end >= import.end) continue;
     if (exported.end_is_exact && exported.end <= import.begin) continue;
-    // Nobody saw when this exporter died. If the importer was killed too, the job may well have gone as a whole.
-    if (!exported.end_is_exact && import.state == ProcessState::terminated) continue;
+    // When a job goes as a whole, its processes die in no particular order.
+    if (!exported.closed && exported.state == ProcessState::terminated && import.state == ProcessState::terminated)
+      continue;
     // Libraries leave their own channels open to the end, and one rank has to be the first to go.
     if (!exported.closed && exported.acquired->library != nullptr && import.acquired->library != nullptr) continue;
 
@@ -108,9 +114,12 @@ Observation IpcJoin::describe(const Fault& fault) {
   }
   observation.severity = fault.certain && observation.owner == kApplication ? Severity::error : Severity::warning;
   if (!fault.certain) {
-    observation.notes.emplace_back("the exporter was killed at an unknown time; the importer still had it open after the exporter's last CUDA call");
+    observation.notes.emplace_back(
+        "the exporter was killed at an unknown time; the importer still had it open after the exporter's last CUDA "
+        "call");
   } else if (!exported.closed) {
-    observation.notes.emplace_back(exported.state == ProcessState::exited ? "the exporter exited first" : "the exporter died first");
+    observation.notes.emplace_back(exported.state == ProcessState::exited ? "the exporter exited first"
+                                                                          : "the exporter died first");
   }
   return observation;
 }
@@ -119,7 +128,8 @@ Observation IpcJoin::describe(const Fault& fault) {
 void IpcJoin::retract_holding(const Span& exported) {
   Observations& held = still_exported_[exported.process];
   const auto found = std::ranges::find_if(held, [&](const Observation& holding) {
-    return holding.acquired == exported.acquired && holding.released == exported.released && holding.resource == exported.resource;
+    return holding.acquired == exported.acquired && holding.released == exported.released &&
+           holding.resource == exported.resource;
   });
   if (found == held.end()) return;
   found->usage.bytes -= std::min(found->usage.bytes, exported.bytes);

@@ -30,7 +30,8 @@ bool matches_function(const std::vector<std::string>& patterns, const std::strin
 }
 
 struct ModuleName {
-  explicit ModuleName(const std::string& full) : path(full), file(file_name(full)), stem(file.substr(0, file.rfind(".so"))) {
+  explicit ModuleName(const std::string& full)
+      : path(full), file(file_name(full)), stem(file.substr(0, file.rfind(".so"))) {
     // Wheels rename the libraries that they carry: libcudart-9335f6a2.so.12.
     constexpr size_t kHashLength = 8;
     const size_t dash = stem.rfind('-');
@@ -82,7 +83,8 @@ void read_setting(Library& library, const RuleLine& line) {
     if (!role) line.reject(fmt::format("unknown role '{}'; use library, interposer, header or system", value));
     library.role = *role;
   } else {
-    line.reject(fmt::format("unknown key '{}'; use module, module-if, function, symbol, source, ipc-cache, pool or role", key));
+    line.reject(
+        fmt::format("unknown key '{}'; use module, module-if, function, symbol, source, ipc-cache, pool or role", key));
   }
 }
 
@@ -127,12 +129,13 @@ const Library* KnownLibraries::unless_owned(const Library& library) const {
 const Library* KnownLibraries::of_module(const std::string& path, const Mentions& mentions) const {
   const ModuleName name(path);
   const bool owned = is_owned(name.file) || std::ranges::any_of(owned_, [&](const std::string& pattern) {
-    return pattern.find('/') != std::string::npos && contains_pattern(lower_case(path), pattern);
-  });
+                       return pattern.find('/') != std::string::npos && contains_pattern(lower_case(path), pattern);
+                     });
   for (const Library& library : sections_) {
-    const bool found =
-        std::ranges::any_of(library.modules, [&](const auto& pattern) { return name.is(pattern); }) ||
-        std::ranges::any_of(library.modules_if, [&](const auto& rule) { return name.is(rule.module) && mentions(rule.text); });
+    const bool found = std::ranges::any_of(library.modules, [&](const auto& pattern) { return name.is(pattern); }) ||
+                       std::ranges::any_of(library.modules_if, [&](const auto& rule) {
+                         return name.is(rule.module) && mentions(rule.text);
+                       });
     if (found) return owned && library.role == Role::library ? &application_ : unless_owned(library);
   }
   return owned ? &application_ : nullptr;

@@ -1,7 +1,9 @@
 #include "report/analyse/memory_summary.h"
 
 #include <algorithm>
+#include <set>
 
+#include "report/analyse/findings.h"
 #include "report/analyse/growth.h"
 
 namespace gpuleak::report {
@@ -33,7 +35,8 @@ void MemorySummary::add(const ProcessView& view, Process& process) {
     add_gpu(view, device);
   }
   process.gpu_bytes = bytes_over_time(view, [](const StackUsage& stack) { return occupies_gpu(stack.resource); });
-  process.pinned_bytes = bytes_over_time(view, [](const StackUsage& stack) { return stack.resource == Resource::pinned_memory; });
+  process.pinned_bytes =
+      bytes_over_time(view, [](const StackUsage& stack) { return stack.resource == Resource::pinned_memory; });
 }
 
 void MemorySummary::add_peaks(const ProcessView& view) {
@@ -42,7 +45,8 @@ void MemorySummary::add_peaks(const ProcessView& view) {
     if (peak.usage == Usage() || (known != peaks_.end() && !larger(peak.usage, known->second.usage))) continue;
     std::vector<HeldAt> held;
     for (const StackUsage& stack : view.usage) {
-      if (stack.resource == peak.resource && stack.at_peak.count > 0) held.push_back({stack.origin, stack.resource, stack.at_peak});
+      if (stack.resource == peak.resource && stack.at_peak.count > 0)
+        held.push_back({stack.origin, stack.resource, stack.at_peak});
     }
     peaks_[peak.resource] = {peak.resource, peak.usage, view.index, largest_holders(held)};
   }
@@ -71,8 +75,8 @@ void MemorySummary::add_gpu(const ProcessView& view, const record::Device& devic
   report::add(driver, device.driver_used);
   keep_larger(gpu.driver_bytes, to_timeline(driver.bytes, driver.step, view.record));
   report::add(gpu.tracked_bytes, bytes_over_time(view, [&](const StackUsage& stack) {
-    return stack.device == device.ordinal && occupies_gpu(stack.resource);
-  }));
+                return stack.device == device.ordinal && occupies_gpu(stack.resource);
+              }));
 }
 
 void compare_with_driver(Gpu& gpu) {
@@ -96,7 +100,8 @@ void compare_with_driver(Gpu& gpu) {
   if (const auto rise = find_rise(unexplained, step)) {
     // Rounding to the driver's pages makes the difference follow tracked growth a little.
     const double amount = rise->per_second * step * static_cast<double>(rise->last - rise->first);
-    const double in_all = static_cast<double>(driver.values[rise->last]) - static_cast<double>(driver.values[rise->first]);
+    const double in_all =
+        static_cast<double>(driver.values[rise->last]) - static_cast<double>(driver.values[rise->first]);
     if (amount >= kLeastUnexplainedRise && amount >= in_all / 4) gpu.unexplained_bytes_per_second = rise->per_second;
   }
 }
@@ -108,13 +113,18 @@ void MemorySummary::finish(Report& report) {
     report.gpus.push_back(std::move(gpu));
   }
   std::ranges::stable_sort(sites_, larger, largest_of);
-  sites_.resize(std::min(sites_.size(), kMostSites));
-  // Handles have no bytes and sort last, so each resource gets its own share of the timelines.
-  std::map<Resource, size_t> with_timelines;
-  for (SiteUsage& site : sites_) {
-    if (++with_timelines[site.resource] > kMostSitesWithTimelines) site.bytes = site.count = {};
+  std::set<const Trace*> growing;
+  for (const Finding& finding : report.findings) {
+    if (!finding.growth) continue;
+    for (const Path& path : paths_of(finding)) growing.insert(path.stacks.acquired.get());
   }
-  report.sites = std::move(sites_);
+  // Handles have no bytes and sort last, so each resource gets its own share.
+  std::map<Resource, size_t> counts;
+  for (SiteUsage& site : sites_) {
+    const size_t position = growing.contains(site.trace.get()) ? 0 : ++counts[site.resource];
+    if (position > kMostSitesWithTimelines) site.bytes = site.count = {};
+    if (position <= kMostSites) report.sites.push_back(std::move(site));
+  }
 }
 
 }  // namespace gpuleak::report

@@ -12,6 +12,7 @@ class MemorySummary {
  public:
   // Also fills the timelines and GPUs of `process`.
   void add(const ProcessView& view, Process& process);
+  // The report's findings are there already.
   void finish(Report& report);
 
  private:

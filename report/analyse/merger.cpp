@@ -29,7 +29,8 @@ Process describe(const ProcessView& view, const Fate& fate) {
   for (const record::CallUnderWay& call : record.under_way) {
     const Origin* origin = view.origin(call.stack);
     const Frame* site = origin != nullptr ? origin->trace->site_frame() : nullptr;
-    process.under_way.push_back({call.thread, origin != nullptr ? origin->trace->call : std::string(without_abi_suffix(call.call)),
+    process.under_way.push_back({call.thread,
+                                 origin != nullptr ? origin->trace->call : std::string(without_abi_suffix(call.call)),
                                  site != nullptr ? std::optional(*site) : std::nullopt});
   }
   return process;
@@ -71,7 +72,7 @@ void Merger::add(const record::Process& process, const Fate& fate) {
   observe_violations(view, observations);
   observe_out_of_memory(view, observations);
   observe_idle_contexts(view, observations);
-  ipc_.add(view, fate.end_is_exact, observations);
+  ipc_.add(view, fate, observations);
   for (Observation& observation : observations) findings_.add(std::move(observation));
 }
 
@@ -91,7 +92,8 @@ void Merger::add_remarks(const record::Process& process) {
     remarks_.insert("libunwind was not found, so glibc's slower backtrace took the stacks; install libunwind8");
   }
   if (!process.python_unsupported.empty()) {
-    remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown", process.python_unsupported));
+    remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown",
+                                process.python_unsupported));
   }
 }
 
@@ -112,9 +114,9 @@ void Merger::find_missing_ranks() {
     }
     if (missing.empty()) continue;
     const bool single = missing.size() == 1 && missing[0].first == missing[0].last;
-    add_problem(Cause::missing_rank,
-                fmt::format("{} {} of {} left no report; check that LD_PRELOAD and GPULEAK_DIR reach every rank (mpirun -x) and that all nodes share the folder",
-                            single ? "rank" : "ranks", format_ranges(missing), expected));
+    add_problem(Cause::missing_rank, fmt::format("{} {} of {} left no report; check that LD_PRELOAD and GPULEAK_DIR "
+                                                 "reach every rank (mpirun -x) and that all nodes share the folder",
+                                                 single ? "rank" : "ranks", format_ranges(missing), expected));
   }
 }
 
@@ -125,7 +127,9 @@ Report Merger::finish() {
   mark_first_failure(report_.processes);
   find_missing_ranks();
   if (ipc_dropped_ > 0) {
-    remarks_.insert(fmt::format("the IPC history overflowed and {} exports or imports were dropped, so a freed-while-imported may be missed", ipc_dropped_));
+    remarks_.insert(fmt::format(
+        "the IPC history overflowed and {} exports or imports were dropped, so a freed-while-imported may be missed",
+        ipc_dropped_));
   }
   report_.remarks.assign(origins_.troubles().begin(), origins_.troubles().end());
   report_.remarks.insert(report_.remarks.end(), remarks_.begin(), remarks_.end());

@@ -9,12 +9,6 @@
 
 namespace gpuleak::report {
 
-// What only the reader can know of how a process ended. The record's own state, signal and end time are up to date.
-struct Fate {
-  bool replaced = false;      // by exec
-  bool end_is_exact = false;  // the end time is not just the last call seen
-};
-
 class Merger {
  public:
   Merger(Symbols& symbols, const KnownLibraries& libraries) : origins_(symbols, libraries) {}

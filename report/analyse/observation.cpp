@@ -52,7 +52,8 @@ std::vector<Holder> largest_holders(const std::vector<HeldAt>& held) {
   std::vector<HeldAt> totals;
   std::map<std::tuple<const Place*, std::string_view, Resource>, size_t> positions;
   for (const auto& [origin, resource, usage] : held) {
-    const auto [entry, added] = positions.try_emplace({origin->place, owner_of(*origin, resource), resource}, totals.size());
+    const auto [entry, added] =
+        positions.try_emplace({origin->place, owner_of(*origin, resource), resource}, totals.size());
     if (added) totals.push_back({origin, resource, {}});
     add(totals[entry->second].usage, usage);
   }
@@ -61,7 +62,8 @@ std::vector<Holder> largest_holders(const std::vector<HeldAt>& held) {
   for (const auto& [origin, resource, usage] : totals) {
     if (holders.size() == kHolders) break;
     const Frame* site = origin->trace->site_frame();
-    holders.push_back({std::string(owner_of(*origin, resource)), site != nullptr ? std::optional(*site) : std::nullopt, resource, usage});
+    holders.push_back({std::string(owner_of(*origin, resource)), site != nullptr ? std::optional(*site) : std::nullopt,
+                       resource, usage});
   }
   return holders;
 }

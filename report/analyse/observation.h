@@ -19,6 +19,15 @@ struct StackUsage {
   Curve curve;
 };
 
+// What only the reader can know of how a process ended. The record's own state, signal and end time are up to date.
+struct Fate {
+  bool replaced = false;  // by exec
+  // Its last sign of life, where the end time is instead when its death was noticed. The driver can take seconds to
+  // tear a process down.
+  uint64_t last_seen = 0;
+  bool surely_ended = false;  // by the end time, which is otherwise just the last call seen
+};
+
 struct ProcessView {
   ProcessView(const record::Process& process, ProcessIndex index, std::vector<const Origin*> origins);
 

@@ -47,10 +47,12 @@ Place place_of(const Trace& trace) {
   const std::string function = bare_name(site->function);
   if (!site->file.empty()) {
     const std::string code = normalised_source(*site);
-    return {fmt::format("{}|{}|{}", file_name(site->file), function, code.empty() ? call : code), site->file, {site->line}};
+    return {
+        fmt::format("{}|{}|{}", file_name(site->file), function, code.empty() ? call : code), site->file, {site->line}};
   }
   const std::string_view module = file_name(site->module);
-  Place place{fmt::format("{}|{}|{}", module.substr(0, module.rfind(".so")), function, call), site->module, {site->offset}};
+  Place place{
+      fmt::format("{}|{}|{}", module.substr(0, module.rfind(".so")), function, call), site->module, {site->offset}};
   if (function.empty()) {
     // This may be a frame of the static runtime, which all of the program's calls pass through.
     place.position.clear();
@@ -61,7 +63,9 @@ Place place_of(const Trace& trace) {
   return place;
 }
 
-void append_number(std::string& key, uint64_t value) { key.append(reinterpret_cast<const char*>(&value), sizeof value); }
+void append_number(std::string& key, uint64_t value) {
+  key.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
 
 }  // namespace
 
@@ -69,7 +73,8 @@ Origins::Module& Origins::intern(const record::Module& module) {
   const auto [entry, added] = modules_.try_emplace({module.path, module.build_id});
   if (added) {
     entry->second.file = module;
-    entry->second.library = libraries_.of_module(module.path, [&](auto text) { return symbols_.mentions(module, text); });
+    entry->second.library =
+        libraries_.of_module(module.path, [&](auto text) { return symbols_.mentions(module, text); });
   }
   return entry->second;
 }
@@ -112,7 +117,8 @@ PythonCall Origins::python_call(const record::PythonFrame& raw, const std::strin
   Frame frame;
   frame.function = raw.function;
   frame.line = raw.line;
-  frame.file = raw.file.starts_with('<') ? raw.file : (std::filesystem::path(directory) / raw.file).lexically_normal().string();
+  frame.file =
+      raw.file.starts_with('<') ? raw.file : (std::filesystem::path(directory) / raw.file).lexically_normal().string();
   if (const Library* library = libraries_.of_python_file(frame.file)) {
     assign(frame, *library);
   } else if (is_installed_package(frame.file)) {
@@ -124,7 +130,8 @@ PythonCall Origins::python_call(const record::PythonFrame& raw, const std::strin
   return {std::move(frame), raw.entry};
 }
 
-Origin Origins::make_origin(const record::Stack& stack, const std::vector<Module*>& modules, const std::string& directory) {
+Origin Origins::make_origin(const record::Stack& stack, const std::vector<Module*>& modules,
+                            const std::string& directory) {
   std::vector<Frame> native;
   native.reserve(stack.frames.size());
   for (const record::Frame& raw : stack.frames) {
@@ -175,7 +182,8 @@ std::vector<const Origin*> Origins::resolve(const record::Process& process) {
       append_number(key, frame.line);
     }
     auto found = origins_.find(key);
-    if (found == origins_.end()) found = origins_.emplace(key, make_origin(stack, modules, process.identity.directory)).first;
+    if (found == origins_.end())
+      found = origins_.emplace(key, make_origin(stack, modules, process.identity.directory)).first;
     result.push_back(&found->second);
   }
   return result;

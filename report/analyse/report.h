@@ -46,6 +46,9 @@ enum class Phase : uint8_t {
 // Why evidence is missing. Any of these makes the exit status 2.
 enum class Cause : uint8_t { no_report, unreadable, incomplete_record, not_loaded, missing_rank, no_cuda };
 
+// How a finding compares with the baseline.
+enum class Change : uint8_t { added, larger, worse, same, smaller };
+
 struct Frame {
   std::string function;  // demangled and shortened; empty if unknown
   std::string file;      // as the compiler saw it, made absolute; empty without debug information
@@ -149,6 +152,8 @@ struct Finding {
   std::optional<MemoryPressure> pressure;
   std::optional<Importers> importers;
   std::string suppressed_by;
+  std::optional<Change> change;  // only with a baseline
+  std::string change_detail;
 };
 
 // values[i] is the value at start + i * interval, in milliseconds since 1970. The interval is a power of two.
@@ -251,6 +256,7 @@ struct Report {
   std::vector<Finding> findings;  // worst first
   std::vector<Finding> suppressed;
   std::vector<Finding> kept;       // held on purpose
+  std::string baseline;            // its file's name; empty if none was used
   std::vector<Finding> baselined;  // known from the baseline, and no larger
   std::vector<Finding> fixed;      // in the baseline and gone now; they have no shares, as their processes are not here
   std::vector<SuppressionUse> suppressions;
@@ -296,6 +302,11 @@ struct Names<report::Phase> {
   static constexpr auto all =
       std::to_array<std::string_view>({"unknown", "before-main", "static-destructor", "thread-local-destructor",
                                        "exit-handler", "host-callback", "forked-child"});
+};
+
+template <>
+struct Names<report::Change> {
+  static constexpr auto all = std::to_array<std::string_view>({"new", "larger", "worse", "same", "smaller"});
 };
 
 template <>

@@ -23,8 +23,10 @@ void observe_out_of_memory(const ProcessView& view, Observations& out) {
 
     std::vector<HeldAt> held;
     held.reserve(failure.holders.size());
-    for (const record::Holder& holder : failure.holders) held.push_back({view.origin(holder.stack), holder.resource, holder.usage});
-    observation.pressure = {failure.request, failure.gpu_free, failure.gpu_total, failure.driver_pool, failure.tensor_pool, largest_holders(held), failure.totals};
+    for (const record::Holder& holder : failure.holders)
+      held.push_back({view.origin(holder.stack), holder.resource, holder.usage});
+    observation.pressure = {failure.request,     failure.gpu_free,      failure.gpu_total, failure.driver_pool,
+                            failure.tensor_pool, largest_holders(held), failure.totals};
     out.push_back(std::move(observation));
   }
 }
@@ -39,7 +41,8 @@ void observe_idle_contexts(const ProcessView& view, Observations& out) {
     observation.severity = Severity::warning;
     observation.usage.count = 1;
     observation.gpu = device.uuid;
-    observation.notes.push_back(fmt::format("the context is on GPU {}, while the process works on another", device.ordinal));
+    observation.notes.push_back(
+        fmt::format("the context is on GPU {}, while the process works on another", device.ordinal));
     out.push_back(std::move(observation));
   }
 }

@@ -17,7 +17,8 @@ using SiteStacks = std::vector<const StackUsage*>;
 std::optional<double> seconds_until_full(const Growth& growth, const StackUsage& stack, const ProcessView& view) {
   const record::Device* gpu = view.device(stack.device);
   const bool fills_gpu = occupies_gpu(stack.resource) || stack.resource == Resource::tensor;
-  if (view.record.state != ProcessState::running || gpu == nullptr || !fills_gpu || growth.bytes_per_second <= 0) return std::nullopt;
+  if (view.record.state != ProcessState::running || gpu == nullptr || !fills_gpu || growth.bytes_per_second <= 0)
+    return std::nullopt;
   const uint64_t used = std::max(gpu->driver_used.last.bytes, stack.at_end.bytes);
   if (used > gpu->total_bytes) return std::nullopt;
   return static_cast<double>(gpu->total_bytes - used) / growth.bytes_per_second;
@@ -32,7 +33,9 @@ Observation growing(const StackUsage& stack, Growth growth, const ProcessView& v
   observation.growth = growth;
   const Library* library = stack.origin->library;
   if (library != nullptr && library->pool && occupies_gpu(stack.resource)) {
-    observation.notes.push_back(fmt::format("this is {}'s pool, whose inside is not visible: the line that made it grow may not be the one that leaks", library->name));
+    observation.notes.push_back(fmt::format(
+        "this is {}'s pool, whose inside is not visible: the line that made it grow may not be the one that leaks",
+        library->name));
     observation.help = library->pool_advice;
   }
   return observation;
@@ -70,7 +73,8 @@ void drop_consequences(Observations& found, const Observations& leaks) {
   const auto collect = [&](const Observation& cause) {
     if (cause.severity == Severity::note) return;
     if (cause.resource == Resource::tensor) pools.insert(cause.at->trace->owner);
-    if (cause.resource == Resource::library_handle && cause.at->trace->site) handle_sites.insert(cause.at->trace->site_frame());
+    if (cause.resource == Resource::library_handle && cause.at->trace->site)
+      handle_sites.insert(cause.at->trace->site_frame());
   };
   std::ranges::for_each(found, collect);
   std::ranges::for_each(leaks, collect);
@@ -79,9 +83,11 @@ void drop_consequences(Observations& found, const Observations& leaks) {
     const bool backs_pool = occupies_gpu(growth.resource) || growth.resource == Resource::vmm_mapping;
     if (backs_pool && pools.contains(growth.owner)) return true;
     const Frame* site = growth.at->trace->site_frame();
-    return site != nullptr && growth.resource != Resource::library_handle && std::ranges::any_of(handle_sites, [&](const Frame* handle) {
-      return std::tie(handle->module, handle->offset, handle->file, handle->line) == std::tie(site->module, site->offset, site->file, site->line);
-    });
+    return site != nullptr && growth.resource != Resource::library_handle &&
+           std::ranges::any_of(handle_sites, [&](const Frame* handle) {
+             return std::tie(handle->module, handle->offset, handle->file, handle->line) ==
+                    std::tie(site->module, site->offset, site->file, site->line);
+           });
   });
 }
 
@@ -90,7 +96,8 @@ void drop_consequences(Observations& found, const Observations& leaks) {
 void observe_growth(const ProcessView& view, Observations& out) {
   std::map<SiteKey, SiteStacks> sites;
   for (const StackUsage& stack : view.usage) {
-    if (!stack.kept) sites[{stack.origin->place, owner_of(*stack.origin, stack.resource), stack.resource}].push_back(&stack);
+    if (!stack.kept)
+      sites[{stack.origin->place, owner_of(*stack.origin, stack.resource), stack.resource}].push_back(&stack);
   }
   Observations found;
   for (const auto& [key, stacks] : sites) observe_site(stacks, view, found);

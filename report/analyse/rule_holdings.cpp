@@ -20,7 +20,8 @@ bool is_process_wide(Resource resource) { return resource == Resource::context |
 
 Held from_holding(const record::Holding& holding, const ProcessView& view) {
   const bool exited = view.record.state == ProcessState::exited;
-  Observation held = observe(exited ? Kind::leak : Kind::live_at_termination, holding.resource, *view.origin(holding.stack), view);
+  Observation held =
+      observe(exited ? Kind::leak : Kind::live_at_termination, holding.resource, *view.origin(holding.stack), view);
   held.usage = {holding.count, holding.bytes};
   held.kept = holding.kept;
   held.thread = holding.thread;
@@ -40,14 +41,16 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
 
 Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process) {
   if (held.kind != Kind::leak || held.kept || held.owner != kApplication) return Severity::note;
-  if (held.resource == Resource::tensor || (is_process_wide(held.resource) && count_at_site == 1)) return Severity::note;
+  if (held.resource == Resource::tensor || (is_process_wide(held.resource) && count_at_site == 1))
+    return Severity::note;
   const bool gave_up = process.state == ProcessState::exited && process.exit_status.value_or(0) != 0;
   return gave_up ? Severity::warning : Severity::error;
 }
 
 void add_caveats(Observation& leak, const record::Process& process) {
   if (leak.severity == Severity::warning) {
-    leak.notes.push_back(fmt::format("the process exited with status {}, so it may have given up before its clean-up", process.exit_status.value_or(0)));
+    leak.notes.push_back(fmt::format("the process exited with status {}, so it may have given up before releasing this",
+                                     process.exit_status.value_or(0)));
   }
   if (leak.released != nullptr) return;
   // Libraries carry stripped runtimes of their own, but they do not free the application's resources.
@@ -56,7 +59,10 @@ void add_caveats(Observation& leak, const record::Process& process) {
       return frame.role == Role::application && file_name(frame.module) == file_name(module);
     });
     if (!on_stack) continue;
-    leak.notes.push_back(fmt::format("a late free cannot be ruled out: calls after shutdown could not be watched in {} (stripped, or patching is off)", file_name(module)));
+    leak.notes.push_back(
+        fmt::format("a late free cannot be ruled out: calls after shutdown could not be watched in {} (stripped, or "
+                    "patching is off)",
+                    file_name(module)));
   }
 }
 
@@ -70,7 +76,9 @@ void observe_holdings(const ProcessView& view, Observations& out) {
     if (incident.kind == Kind::leak && incident.acquired) all.push_back(from_sweep(incident, view));
   }
 
-  const auto site_of = [](const Held& held) { return std::tuple(held.observation.at->place, held.observation.resource, held.device); };
+  const auto site_of = [](const Held& held) {
+    return std::tuple(held.observation.at->place, held.observation.resource, held.device);
+  };
   std::map<std::tuple<const Place*, Resource, int32_t>, uint64_t> counts;
   for (Held& held : all) {
     Observation& observation = held.observation;
@@ -85,7 +93,8 @@ void observe_holdings(const ProcessView& view, Observations& out) {
 
   for (Held& held : all) {
     Observation& observation = held.observation;
-    observation.severity = severity_of(observation, is_process_wide(observation.resource) ? counts[site_of(held)] : 0, view.record);
+    observation.severity =
+        severity_of(observation, is_process_wide(observation.resource) ? counts[site_of(held)] : 0, view.record);
     observation.gpu = view.gpu_uuid(held.device);
     if (observation.severity != Severity::note) add_caveats(observation, view.record);
     out.push_back(std::move(observation));

@@ -14,7 +14,8 @@ bool is_applications(const Origin* origin) { return origin != nullptr && origin-
 // The runtime lets go of its context and modules after the driver has shut down, in every program.
 bool is_runtimes_clean_up(const Origin& offending) {
   const std::string& call = offending.hooked;
-  return offending.runtimes_own && (call == "cuDevicePrimaryCtxRelease" || call == "cuLibraryUnload" || call == "cuModuleUnload");
+  return offending.runtimes_own &&
+         (call == "cuDevicePrimaryCtxRelease" || call == "cuLibraryUnload" || call == "cuModuleUnload");
 }
 
 bool application_caused(const Observation& violation) {
@@ -37,7 +38,8 @@ void blame(Observation& violation) {
   }
   if (violation.owner == kApplication) return;
   if (application_caused(violation)) {
-    violation.notes.push_back(fmt::format("the call was made inside {}, but the application caused it", violation.owner));
+    violation.notes.push_back(
+        fmt::format("the call was made inside {}, but the application caused it", violation.owner));
   } else {
     violation.severity = Severity::warning;
   }
@@ -65,7 +67,8 @@ void fold(Observation& first, Observation later) {
   if (later.severity < first.severity) std::swap(first, later);
   add(first.usage, later.usage);
   // Finding notes are a set, so this appears once.
-  if (first.resource != later.resource) first.notes.emplace_back("the count includes other kinds of resource that the same call met");
+  if (first.resource != later.resource)
+    first.notes.emplace_back("the count includes other kinds of resource that the same call met");
 }
 
 }  // namespace

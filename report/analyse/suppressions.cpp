@@ -23,18 +23,22 @@ bool matches(const Frame& frame, std::string_view pattern) {
 }
 
 bool matches(const TraceRef& trace, std::string_view pattern) {
-  return trace && (contains_pattern(trace->call, pattern) || std::ranges::any_of(trace->frames, [&](const Frame& f) { return matches(f, pattern); }));
+  return trace && (contains_pattern(trace->call, pattern) ||
+                   std::ranges::any_of(trace->frames, [&](const Frame& f) { return matches(f, pattern); }));
 }
 
 bool matches(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
   if (rule.kind && *rule.kind != finding.kind) return false;
   // Everything that a reset swept away shares that call, which says nothing about whose leak each is.
   if (finding.kind != Kind::leak && matches(stacks.released, rule.pattern)) return true;
-  return matches(stacks.acquired, rule.pattern) || matches(stacks.offending, rule.pattern) || matches(stacks.imported, rule.pattern) ||
+  return matches(stacks.acquired, rule.pattern) || matches(stacks.offending, rule.pattern) ||
+         matches(stacks.imported, rule.pattern) ||
          (finding.paths.empty() && finding.site && matches(*finding.site, rule.pattern));
 }
 
-std::string rule_text(const Suppression& rule) { return fmt::format("{}:{}", rule.kind ? name_of(*rule.kind) : "*", rule.pattern); }
+std::string rule_text(const Suppression& rule) {
+  return fmt::format("{}:{}", rule.kind ? name_of(*rule.kind) : "*", rule.pattern);
+}
 
 // What the file's syntax would misread becomes a wildcard.
 std::string exactly(std::string_view name) {
@@ -47,12 +51,15 @@ std::string exactly(std::string_view name) {
 }
 
 std::string pattern_for(const Finding& finding, const Stacks& stacks) {
-  const TraceRef& trace = stacks.imported && finding.owner == stacks.imported->owner && finding.owner != kApplication ? stacks.imported
-                          : stacks.offending ? stacks.offending : stacks.acquired;
+  const TraceRef& trace = stacks.imported && finding.owner == stacks.imported->owner && finding.owner != kApplication
+                              ? stacks.imported
+                          : stacks.offending ? stacks.offending
+                                             : stacks.acquired;
   const Frame* frame = finding.site ? &*finding.site : nullptr;
   if (trace) {
     const auto inside = std::ranges::find(trace->frames, finding.owner, &Frame::library);
-    if (inside != trace->frames.end()) return exactly(file_name(inside->module.empty() ? inside->file : inside->module));
+    if (inside != trace->frames.end())
+      return exactly(file_name(inside->module.empty() ? inside->file : inside->module));
     frame = trace->site_frame();
   }
   if (frame == nullptr && stacks.acquired) frame = stacks.acquired->site_frame();
@@ -90,7 +97,8 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
   for (Finding& finding : report.findings) {
     std::map<size_t, std::vector<Path>> by_rule;  // rules.size() for none
     for (Path& path : paths_of(finding)) {
-      const auto rule = std::ranges::find_if(rules, [&](const Suppression& r) { return matches(r, finding, path.stacks); });
+      const auto rule =
+          std::ranges::find_if(rules, [&](const Suppression& r) { return matches(r, finding, path.stacks); });
       by_rule[rule - rules.begin()].push_back(std::move(path));
     }
     finding.paths.clear();
@@ -109,7 +117,8 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
 }
 
 std::string generate_suppressions(const Report& report) {
-  std::string text = "# Suppressions for gpuleak. A rule hides every finding of its kind with a matching frame on a stack.\n";
+  std::string text =
+      "# Suppressions for gpuleak. A rule hides every finding of its kind with a matching frame on a stack.\n";
   std::set<std::string> written;
   for (const Finding& finding : report.findings) {
     if (finding.severity == Severity::note) continue;

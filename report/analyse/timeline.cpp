@@ -38,7 +38,8 @@ void combine(Timeline& total, Timeline more, Operation operation) {
   if (more.start < total.start) std::swap(total, more);
   const size_t shift = (more.start - total.start) / interval;
   total.values.resize(std::max(total.values.size(), shift + more.values.size()));
-  for (size_t i = 0; i < more.values.size(); ++i) total.values[shift + i] = operation(total.values[shift + i], more.values[i]);
+  for (size_t i = 0; i < more.values.size(); ++i)
+    total.values[shift + i] = operation(total.values[shift + i], more.values[i]);
 }
 
 }  // namespace
@@ -53,7 +54,8 @@ Curve empty_curve(const record::Process& process) {
 
 void add(Curve& total, const record::Series& series) {
   for (size_t i = 0; i < total.bytes.size(); ++i) {
-    const uint64_t taken = series.interval == total.step ? i + 1 : (i + 1) * total.step / std::max<uint64_t>(series.interval, 1);
+    const uint64_t taken =
+        series.interval == total.step ? i + 1 : (i + 1) * total.step / std::max<uint64_t>(series.interval, 1);
     if (taken == 0 && !series.samples.empty()) continue;
     const Usage& value = taken - 1 < series.samples.size() ? series.samples[taken - 1] : series.last;
     total.bytes[i] += value.bytes;

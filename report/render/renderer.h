@@ -13,7 +13,8 @@ struct RenderOptions {
   bool notes = false;        // list each note, rather than sum them up
   bool full_stacks = false;  // fold no frame and leave out no path
   FailOn fail_on = FailOn::error;
-  std::string source_root;  // absolute; files under it are shown relative to it
+  std::string source_root;         // absolute; files under it are shown relative to it
+  bool source_root_given = false;  // otherwise it is the working directory
 };
 
 using Renderer = void (*)(const Report& report, const RenderOptions& options, std::ostream& out);

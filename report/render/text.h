@@ -6,4 +6,7 @@ namespace gpuleak::report {
 
 void render_text(const Report& report, const RenderOptions& options, std::ostream& out);
 
+// The lines of that report that say why evidence is missing.
+std::string problems_text(const Report& report, const RenderOptions& options);
+
 }  // namespace gpuleak::report

@@ -143,7 +143,8 @@ std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symb
   if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
   if (!unit.indexed) index_functions(unit);
 
-  std::vector<Location> chain{{"", full_path(unit.lines, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)}};
+  std::vector<Location> chain{
+      {"", full_path(unit.lines, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)}};
   for (auto index = unit.ranges.innermost(address); index;) {
     auto& [die, inlined_into] = unit.functions[*index];
     chain.back().function = function_name(unit.tree, die, inlined_into ? "" : symbol);

@@ -44,7 +44,8 @@ std::string ElfFile::debug_link() const {
 std::string_view ElfFile::section(std::string_view name) const {
   size_t names = 0;
   if (elf_getshdrstrndx(handle(), &names) != 0) return {};
-  for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr; section = elf_nextscn(handle(), section)) {
+  for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr;
+       section = elf_nextscn(handle(), section)) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr) continue;
     const char* found = elf_strptr(handle(), names, header.sh_name);
@@ -57,7 +58,8 @@ std::string_view ElfFile::section(std::string_view name) const {
 
 void ElfFile::index_functions() {
   indexed_ = true;
-  for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr; section = elf_nextscn(handle(), section)) {
+  for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr;
+       section = elf_nextscn(handle(), section)) {
     GElf_Shdr header;
     if (gelf_getshdr(section, &header) == nullptr) continue;
     if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM) continue;

@@ -30,7 +30,8 @@ std::vector<std::string> read_source(const std::string& file) {
 
 class Binary {
  public:
-  Binary(const record::Module& module, const std::vector<std::string>& debug_folders) : file_(ElfFile::open(module.path)) {
+  Binary(const record::Module& module, const std::vector<std::string>& debug_folders)
+      : file_(ElfFile::open(module.path)) {
     const bool rebuilt = file_ && file_->build_id() != module.build_id;
     if (rebuilt) file_.reset();
     if (file_) dwarf_ = std::make_unique<DwarfIndex>(file_->handle());
@@ -39,8 +40,9 @@ class Binary {
     debug_file_ = find_debug_file(module.path, module.build_id, file_.get(), debug_folders);
     if (debug_file_) dwarf_ = std::make_unique<DwarfIndex>(debug_file_->handle());
     if (file_ || debug_file_) return;
-    trouble_ = fmt::format("{} {}, so its frames have no names; run again, or name a folder with a copy of it in --debug-dir",
-                           module.path, rebuilt ? "has changed since the run (its build id differs)" : "cannot be read");
+    trouble_ =
+        fmt::format("{} {}, so its frames have no names; run again, or name a folder with a copy of it in --debug-dir",
+                    module.path, rebuilt ? "has changed since the run (its build id differs)" : "cannot be read");
   }
 
   std::vector<Location> locate(uint64_t address) {

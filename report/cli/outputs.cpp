@@ -1,0 +1,151 @@
+#include "report/cli/outputs.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <iostream>
+#include <set>
+#include <sstream>
+
+#include "report/analyse/rule_text.h"
+#include "report/analyse/suppressions.h"
+#include "report/ci/formats.h"
+#include "report/cli/files.h"
+#include "report/cli/message.h"
+#include "report/render/json.h"
+#include "report/render/text.h"
+#include "report/render/verdict.h"
+#include "report/views/html.h"
+
+namespace gpuleak::cli {
+namespace {
+
+using report::InputError;
+
+void render_suppressions(const report::Report& report, const report::RenderOptions& /*options*/, std::ostream& out) {
+  out << generate_suppressions(report);
+}
+
+struct Format {
+  std::string_view name;
+  std::string_view extension;
+  report::Renderer render;
+};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"text", ".txt", report::render_text},
+    {"json", ".json", report::render_json},
+    {"html", ".html", views::render_html},
+    {"sarif", ".sarif", ci::render_sarif},
+    {"junit", ".xml", ci::render_junit},
+    {"gitlab", "", ci::render_gitlab},
+    {"github", "", ci::render_github},
+    {"markdown", ".md", ci::render_markdown},
+    {"suppressions", ".supp", render_suppressions},
+});
+
+std::string format_for(const std::string& file) {
+  const std::string name = report::lower_case(file);
+  const auto found = std::ranges::find_if(
+      kFormats, [&](const Format& format) { return !format.extension.empty() && name.ends_with(format.extension); });
+  return std::string(found != kFormats.end() ? found->name : "text");
+}
+
+bool stdout_is_stderr() {
+  struct stat out {};
+  struct stat err {};
+  return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
+}
+
+void write_output(const report::Report& report, const Output& output, const Presentation& presentation) {
+  const bool to_stderr = output.file.empty() && output.format == "text" && presentation.beside_program;
+  report::RenderOptions options = presentation.options;
+  const int descriptor = !output.file.empty() ? -1 : to_stderr ? STDERR_FILENO : STDOUT_FILENO;
+  options.colour = output.format == "text" && uses_colour(presentation.colour, descriptor);
+  std::ostringstream text;
+  std::ranges::find(kFormats, output.format, &Format::name)->render(report, options, text);
+  if (!output.file.empty()) {
+    // Each step of a job adds to its summary.
+    return write_file(output.file, text.view(), output.file == environment_variable("GITHUB_STEP_SUMMARY"));
+  }
+  if (!((to_stderr ? std::cerr : std::cout) << text.view() << std::flush))
+    throw InputError("the report cannot be written to its standard stream");
+}
+
+}  // namespace
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  names.reserve(kFormats.size());
+  for (const Format& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+std::vector<Output> pair_outputs(const std::vector<OutputFlag>& flags) {
+  std::vector<Output> outputs;
+  // With as many formats as files they pair in order, however they are mixed.
+  const bool balanced = 2 * std::ranges::count_if(flags, &OutputFlag::is_format) == std::ssize(flags);
+  size_t formats = 0;
+  size_t files = 0;
+  for (const auto& [is_format, value] : flags) {
+    if (value.empty()) throw InputError("-o needs the name of a file, or - for the standard stream");
+    size_t index = (is_format ? formats : files)++;
+    if (!balanced) index = outputs.size() - (!is_format && !outputs.empty() && outputs.back().file.empty() ? 1 : 0);
+    if (index == outputs.size()) outputs.emplace_back();
+    (is_format ? outputs[index].format : outputs[index].file) = value;
+  }
+  std::set<std::filesystem::path> taken;
+  for (Output& output : outputs) {
+    if (output.format.empty()) output.format = format_for(output.file);
+    if (output.file == "-") output.file.clear();
+    // These two are for the log, where they can follow each other.
+    if (output.file.empty() && (output.format == "text" || output.format == "github")) continue;
+    if (!taken.insert(std::filesystem::path(output.file).lexically_normal()).second) {
+      throw InputError(fmt::format("two formats would be written to {}; give each --format a -o FILE of its own",
+                                   output.file.empty() ? "standard output" : output.file));
+    }
+  }
+  return outputs;
+}
+
+bool uses_colour(Colour choice, int descriptor) {
+  if (choice != Colour::automatic) return choice == Colour::always;
+  return isatty(descriptor) != 0 && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
+}
+
+bool present(const report::Report& report, const Presentation& presentation) {
+  std::vector<Output> outputs = presentation.outputs;
+  const auto is_text = [](const Output& output) { return output.format == "text"; };
+  const auto is_own_report = [](const Output& output) {
+    return output.format != "suppressions" || output.file.empty();
+  };
+  if (presentation.beside_program ? std::ranges::none_of(outputs, is_text)
+                                  : std::ranges::none_of(outputs, is_own_report)) {
+    outputs.insert(outputs.begin(), {"text", ""});
+  }
+  bool written = true;
+  bool on_stderr = false;
+  bool on_stdout = false;
+  for (const Output& output : outputs) {
+    try {
+      write_output(report, output, presentation);
+    } catch (const InputError& error) {
+      print_message(error.what());
+      written = false;
+    }
+    on_stdout |= output.file.empty();
+    on_stderr |= output.file.empty() && is_text(output) && (presentation.beside_program || stdout_is_stderr());
+  }
+  if (on_stderr) return written;
+  report::RenderOptions options = presentation.options;
+  options.colour = uses_colour(presentation.colour, STDERR_FILENO);
+  std::cerr << problems_text(report, options);
+  if (!on_stdout && exit_status(report, options.fail_on) == report::kStatusFindings) print_message(verdict(report));
+  return written;
+}
+
+}  // namespace gpuleak::cli

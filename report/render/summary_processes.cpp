@@ -1,0 +1,118 @@
+// How the processes ended, and how much memory they used.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "report/render/facts.h"
+#include "report/render/summary_text.h"
+#include "report/render/words.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr size_t kMostEndings = 6;
+constexpr size_t kMostNamed = 3;
+
+std::string calls_under_way(const Process& process, const RenderOptions& options) {
+  std::set<std::string> calls;
+  for (const CallUnderWay& call : process.under_way) {
+    if (calls.size() < kMostNamed)
+      calls.insert(call.call + (call.site ? " at " + format_place(*call.site, options.source_root) : ""));
+  }
+  return calls.empty() ? "" : ", during " + format_list({calls.begin(), calls.end()});
+}
+
+// Empty for a process that exited with status 0.
+std::string fate_of(const Process& process, const RenderOptions& options) {
+  if (process.state == ProcessState::running) return "still running";
+  if (process.replaced) return "replaced by exec, or ended by a bare system call";
+  if (process.state == ProcessState::exited && !process.ending.failed()) return {};
+  std::string text = format_ending(process.ending);
+  if (text.starts_with("was ")) text.erase(0, 4);
+  if (text.empty()) text = "killed or crashed (`gpuleak run` records the signal of the command that it starts)";
+  return text + calls_under_way(process, options) + (process.first_to_fail ? "; the first to fail" : "");
+}
+
+std::string holders_of(const Peak& peak, const RenderOptions& options) {
+  std::vector<std::string> holders;
+  for (const Holder& holder : peak.holders) {
+    if (holders.size() == kMostNamed && !options.notes) break;
+    const std::string share =
+        holder.usage.bytes > 0 ? format_bytes(holder.usage.bytes) : std::to_string(holder.usage.count);
+    holders.push_back(format_holder(holder, options) + (peak.holders.size() > 1 ? " (" + share + ")" : ""));
+  }
+  return holders.empty() ? "" : ", from " + format_list(holders);
+}
+
+void write_peaks(Page& page, const Report& report, const RenderOptions& options) {
+  std::vector<const Peak*> peaks;
+  for (const Peak& peak : report.peaks) {
+    if (options.notes || (peak.resource != Resource::context && peak.resource != Resource::module))
+      peaks.push_back(&peak);
+  }
+  std::ranges::stable_sort(peaks, larger, &Peak::usage);
+  // Reserved addresses cost nothing, however large.
+  std::ranges::stable_partition(peaks, [](const Peak* peak) { return peak->resource != Resource::vmm_reservation; });
+  std::vector<std::string> lesser;
+  for (size_t i = 0; i < peaks.size(); ++i) {
+    const Peak& peak = *peaks[i];
+    const std::string amount = format_amount(peak.resource, peak.usage);
+    if (i >= kMostNamed && !options.notes) {
+      lesser.push_back(amount);
+      continue;
+    }
+    const std::string where =
+        report.processes.size() > 1 ? " in " + format_process(report.processes.at(peak.process)) : "";
+    page.line(Ink::note, "peak", ": " + amount + where + holders_of(peak, options));
+  }
+  if (!lesser.empty()) page.line(Ink::note, "peak", ": " + format_list(lesser));
+}
+
+void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
+  std::string text =
+      fmt::format("the driver counted {} on {}, other processes included: {} tracked, {} unexplained",
+                  format_bytes(gpu.driver_peak), one_of_several || gpu.name.empty() ? gpu.uuid : gpu.name,
+                  format_bytes(gpu.tracked_at_driver_peak), format_bytes(gpu.unexplained()));
+  if (gpu.unexplained_bytes_per_second > 0) {
+    Growth growth;
+    growth.bytes_per_second = gpu.unexplained_bytes_per_second;
+    text += "; the unexplained part grew by " + format_rate(growth);
+  }
+  write_note(page, text);
+}
+
+}  // namespace
+
+void write_endings(Page& page, const Report& report, const RenderOptions& options) {
+  std::map<std::pair<bool, std::string>, std::vector<ProcessIndex>> by_fate;
+  for (ProcessIndex index = 0; index < report.processes.size(); ++index) {
+    const Process& process = report.processes[index];
+    if (std::string fate = fate_of(process, options); !fate.empty())
+      by_fate[{!process.first_to_fail, std::move(fate)}].push_back(index);
+  }
+  size_t shown = 0;
+  for (const auto& [fate, processes] : by_fate) {
+    if (shown++ == kMostEndings && !options.notes)
+      return write_note(page, "others ended in other ways (--notes lists them)");
+    write_note(page, format_processes(processes, report) + ": " + fate.second);
+  }
+  const auto failed = std::ranges::find_if(report.runs, [](const Run& run) { return run.ending.failed(); });
+  const bool told = failed == report.runs.end() || std::ranges::any_of(report.processes, [&](const Process& process) {
+                      return process.ending.exit_status == failed->ending.exit_status &&
+                             process.ending.signal == failed->ending.signal;
+                    });
+  if (!told) write_note(page, format_command(failed->command) + " " + format_ending(failed->ending));
+}
+
+void write_memory(Page& page, const Report& report, const RenderOptions& options) {
+  write_peaks(page, report, options);
+  const auto oddest = std::ranges::max_element(
+      report.gpus, {}, [](const Gpu& gpu) { return std::pair(gpu.unexplained_bytes_per_second, gpu.unexplained()); });
+  for (const Gpu& gpu : report.gpus) {
+    if (gpu.driver_peak > 0 && (options.notes || &gpu == &*oddest)) write_gpu(page, gpu, report.gpus.size() > 1);
+  }
+}
+
+}  // namespace gpuleak::report

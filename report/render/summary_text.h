@@ -1,0 +1,19 @@
+// The few lines between the findings and the verdict.
+#pragma once
+#include "report/render/page.h"
+#include "report/render/renderer.h"
+
+namespace gpuleak::report {
+
+// Who holds what, in place of one entry for each note.
+void summarise_notes(Page& page, const Report& report, const RenderOptions& options);
+// Findings that do not count: suppressed, kept on purpose, in the baseline, or fixed.
+void write_set_aside(Page& page, const Report& report, const RenderOptions& options);
+// Processes that did not simply exit.
+void write_endings(Page& page, const Report& report, const RenderOptions& options);
+// Peaks with their holders, and the driver's figure beside the tracked one.
+void write_memory(Page& page, const Report& report, const RenderOptions& options);
+
+inline void write_note(Page& page, const std::string& text) { page.line(Ink::note, "note", ": " + text); }
+
+}  // namespace gpuleak::report
