@@ -1,0 +1,19 @@
+// Each relaunch frees the allocation of the one before, but the last is left.
+#include "case.h"
+
+int main() {
+  void* p;
+  cudaStream_t stream;
+  cudaGraph_t graph;
+  cudaGraphExec_t exec;
+  MUST(cudaStreamCreate(&stream));
+  MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  MUST(cudaMallocAsync(&p, MiB, stream));  // expect: leak graph-memory count=1 bytes=1048576
+  MUST(cudaStreamEndCapture(stream, &graph));
+  MUST(cudaGraphInstantiateWithFlags(&exec, graph, cudaGraphInstantiateFlagAutoFreeOnLaunch));
+  for (int run = 0; run < 3; ++run) MUST(cudaGraphLaunch(exec, stream));
+  MUST(cudaStreamSynchronize(stream));
+  MUST(cudaGraphExecDestroy(exec));
+  MUST(cudaGraphDestroy(graph));
+  MUST(cudaStreamDestroy(stream));
+}
