@@ -67,12 +67,9 @@ cli_sources = files(
   'cli/run_file.cpp',
 )
 
-ci_sources = []
 ci_deps = []
 views_deps = []
-if fs.exists('ci/meson.build')
-  subdir('ci')
-endif
+subdir('ci')
 subdir('views')
 
 report_deps = [format_dep, dw_dep, fmt_dep, threads_dep, dl_dep, ci_deps, views_deps]

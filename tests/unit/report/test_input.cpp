@@ -1,0 +1,91 @@
+// What users write: suppressions, library lists and output flags.
+#include <catch2/catch.hpp>
+
+#include "report/analyse/rule_text.h"
+#include "report/analyse/suppressions.h"
+#include "report/cli/outputs.h"
+#include "tests/unit/report/builders.h"
+
+namespace gpuleak::report {
+namespace {
+
+using namespace testing;
+
+// One line leaks for two callers.
+Report two_callers() {
+  Job job;
+  job.start();
+  job.hold(job.stack("cuMemAlloc_v2", {user("grab(int)", 3), user("Cache::fill()", 8)}));
+  job.hold(job.stack("cuMemAlloc_v2", {user("grab(int)", 3), user("solve()", 20)}), Resource::device_memory,
+           {2, 4 * kMiB});
+  return job.report();
+}
+
+Report suppressed(std::string_view rules) {
+  Report report = two_callers();
+  suppress(report, parse_suppressions(rules, "rules"));
+  return report;
+}
+
+TEST_CASE("a suppression matches a function, a file or a module, however the file was saved") {
+  const char* rules = GENERATE("leak:grab", "*:^grab$", "leak:src/*.cpp", "leak:^app$", "\xEF\xBB\xBFleak:grab\r\n",
+                               "# why\n\n  LEAK : grab  # known\r");
+  CAPTURE(rules);
+  const Report report = suppressed(rules);
+  CHECK(report.findings.empty());
+  CHECK(report.suppressions.at(0).usage == Usage{3, 5 * kMiB});
+}
+
+TEST_CASE("a suppression of another kind or name is listed as unused") {
+  const Report report = suppressed(GENERATE("growth:grab", "leak:^rab", "leak:GRAB"));
+  CHECK(report.findings.size() == 1);
+  CHECK(report.suppressions.at(0).findings == 0);
+}
+
+TEST_CASE("a suppression hides only the callers that it names") {
+  const Report report = suppressed("leak:Cache::fill");
+  CHECK(only_fault(report).usage == Usage{2, 4 * kMiB});
+  CHECK(report.suppressed.at(0).usage == Usage{1, kMiB});
+}
+
+TEST_CASE("generated suppressions hide everything") {
+  CHECK(suppressed(generate_suppressions(two_callers())).findings.empty());
+}
+
+TEST_CASE("a bad line is an error with its number") {
+  const std::string line = GENERATE("grab", "leek:grab", "leak:");
+  CHECK_THROWS_WITH(parse_suppressions("# first\r\n" + line, "rules"), Catch::StartsWith("rules:2: "));
+  const std::string setting = GENERATE("modul = a", "module =", "[", "role = boss", "libfoo");
+  CHECK_THROWS_WITH(KnownLibraries().extend("[Mine]\n" + setting, "list"), Catch::StartsWith("list:2: "));
+}
+
+TEST_CASE("libraries are known by their file names") {
+  const auto [path, name] = GENERATE(table<std::string, std::string>({
+      {"/usr/lib/libmpi.so.40.30.4", "Open MPI"},
+      {"/usr/lib/libmpi.so.12", "MPICH"},
+      {"/env/torch.libs/libcublas-0a1b2c3d.so.12", "cuBLAS"},
+      {"/env/site-packages/cupy/_core/core.cpython-312.so", "CuPy"},
+      {"/work/libmpi_helpers.so", ""},
+      {"/work/nccl/my_test", ""},
+  }));
+  const KnownLibraries libraries;
+  const Library* library = libraries.of_module(path, [](std::string_view) { return false; });
+  CHECK((library != nullptr ? library->name : "") == name);
+}
+
+TEST_CASE("each format pairs with the file beside it") {
+  const auto paired = [](const std::vector<cli::OutputFlag>& flags) {
+    std::string text;
+    for (const cli::Output& output : cli::pair_outputs(flags)) text += output.format + ">" + output.file + " ";
+    return text;
+  };
+  CHECK(paired({{true, "json"}, {false, "a"}, {true, "sarif"}, {false, "b"}}) == "json>a sarif>b ");
+  CHECK(paired({{false, "a.xml"}, {true, "json"}}) == "json>a.xml ");
+  CHECK(paired({{true, "text"}, {true, "json"}, {false, "a"}}) == "text> json>a ");
+  CHECK(paired({{false, "a.HTML"}, {false, "b.log"}}) == "html>a.HTML text>b.log ");
+  CHECK_THROWS_AS(paired({{true, "json"}, {true, "sarif"}}), InputError);
+  CHECK_THROWS_AS(paired({{false, "a"}, {false, "./a"}}), InputError);
+}
+
+}  // namespace
+}  // namespace gpuleak::report
