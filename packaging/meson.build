@@ -10,6 +10,8 @@ install_data('completion/gpuleak.bash', rename: 'gpuleak', install_dir: datadir 
 install_data('completion/_gpuleak', install_dir: datadir / 'zsh/site-functions')
 install_data('completion/gpuleak.fish', install_dir: datadir / 'fish/vendor_completions.d')
 
+install_data(top / 'report/data/report.schema.json', install_dir: datadir / 'gpuleak')
+
 install_data(top / 'LICENSE', install_dir: docdir)
 install_data(top / 'report/views' / uplot / 'LICENSE', install_dir: docdir / 'licenses/uplot')
 install_subdir(top / 'docs', install_dir: docdir)

@@ -31,7 +31,7 @@ Finding as_fixed(Finding finding) {
 
 std::string explain(const Difference& difference) {
   switch (difference.change) {
-    case report::Change::added: return "new: it is not in the baseline";
+    case report::Change::added: return "new since the baseline";
     case report::Change::larger: return "larger than in the baseline: " + difference.detail;
     case report::Change::worse: return "worse than in the baseline: " + difference.detail;
     case report::Change::smaller: return "smaller than in the baseline: " + difference.detail;

@@ -24,7 +24,7 @@ constexpr size_t kMostDetails = 25;
 constexpr size_t kLongestDetail = 4000;
 
 std::string text(std::string_view raw) {
-  constexpr std::string_view kMarkup = "\\`*_[]<>|~&#!$@:";
+  constexpr std::string_view kMarkup = "\\`*_[]<>|~&#!$@";
   std::string escaped;
   for (const char c : shorten(report::terminal_safe(raw), kLongestCell)) {
     if (kMarkup.find(c) != std::string_view::npos) escaped += '\\';

@@ -59,7 +59,7 @@ json rules() {
     const Rule rule = rule_for(*from_name<Kind>(name));
     const bool is_note = rule.severity == report::Severity::note;
     all.push_back({{"id", name},
-                   {"name", name},
+                   {"name", rule.title},
                    {"shortDescription", {{"text", rule.title}}},
                    {"fullDescription", {{"text", rule.meaning}}},
                    {"help",
