@@ -57,7 +57,8 @@ bool safe_to_map(const std::string& folder) {
 
 bool FileStorage::create(const std::string& path) {
   struct stat status {};
-  if (const system::File file(path, O_RDWR | O_CREAT | O_EXCL); !file || fstat(file.descriptor(), &status) != 0) return false;
+  if (const system::File file(path, O_RDWR | O_CREAT | O_EXCL); !file || fstat(file.descriptor(), &status) != 0)
+    return false;
   path_ = path;
   inode_ = status.st_ino;
   const auto page = static_cast<size_t>(getpagesize());

@@ -25,7 +25,8 @@ Ledger::Ledger(Storage& storage) : storage_(storage) {
 
 std::span<Slot> Ledger::append_slots(size_t count) {
   const Slot empty{};
-  return {reinterpret_cast<Slot*>(append_bytes(Type::slot, std::as_bytes(std::span(&empty, 1)), {}, count).second), count};
+  return {reinterpret_cast<Slot*>(append_bytes(Type::slot, std::as_bytes(std::span(&empty, 1)), {}, count).second),
+          count};
 }
 
 Id Ledger::text(std::string_view content) {

@@ -52,7 +52,8 @@ bool ElfImage::defines(uint32_t index, const char* name) const {
   constexpr uint16_t kOldVersion = 0x8000;
   const ElfW(Sym)& symbol = symbols_[index];
   return symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC &&
-         (versions_ == nullptr || (versions_[index] & kOldVersion) == 0) && compare(strings_ + symbol.st_name, name) == 0;
+         (versions_ == nullptr || (versions_[index] & kOldVersion) == 0) &&
+         compare(strings_ + symbol.st_name, name) == 0;
 }
 
 uint32_t ElfImage::find_by_gnu_hash(const char* name) const {

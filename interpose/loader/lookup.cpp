@@ -21,12 +21,6 @@ void* libc_definition(const char* name) {
   return nullptr;
 }
 
-const link_map* map_of(const void* address) {
-  Dl_info info;
-  link_map* map = nullptr;
-  return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0 ? map : nullptr;
-}
-
 // Among the module and its dependencies, which is where one loaded with RTLD_LOCAL finds its own.
 void* local_definition(const void* caller, const char* name) {
   const std::optional<Module> module = module_at(caller);
@@ -69,6 +63,19 @@ bool next_from_caller_is_ours(const void* caller, const char* name) {
   return false;
 }
 
+bool precedes_us(const void* address) { return next_from_caller_is_ours(address, ""); }
+
+const link_map* map_of(const void* address) {
+  Dl_info info;
+  link_map* map = nullptr;
+  return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0 ? map : nullptr;
+}
+
+bool defines(const void* address, const char* name) {
+  const link_map* map = map_of(address);
+  return map != nullptr && ElfImage(*map).find(name) != nullptr;
+}
+
 void* libc_dlsym(void* handle, const char* name) {
   static constinit std::atomic<void*> real{nullptr};
   if (real == nullptr) real = libc_definition("dlsym");
@@ -99,7 +106,7 @@ void* any_definition(const char* name) {
   for_each_module([&](const Module& module) {
     void* candidate = found == nullptr ? module.image().find(name) : nullptr;
     // What precedes us in the search order has had its turn.
-    if (candidate != nullptr && !is_ours(candidate) && !next_from_caller_is_ours(candidate, "dlvsym")) found = candidate;
+    if (candidate != nullptr && !is_ours(candidate) && !precedes_us(candidate)) found = candidate;
   });
   return found;
 }

@@ -1,15 +1,18 @@
 // Finds definitions the way the loader would have, had this library not been in the way.
 #pragma once
+#include <link.h>
+
 #include <atomic>
 
 namespace gpuleak::loader {
 
-// These three walk the modules loaded at start-up themselves, and are safe at any time.
+// These four walk the modules loaded at start-up themselves, and are safe at any time.
 // The definition that follows ours: another preload's, or libc's.
 void* next_startup_definition(const char* name);
 bool is_ours(const void* address);
 // Whether RTLD_NEXT, asked from `caller`, would find our own definition of `name`.
 bool next_from_caller_is_ours(const void* caller, const char* name);
+bool precedes_us(const void* address);
 
 // A libc function that this library replaces.
 template <class Function>
@@ -26,6 +29,11 @@ class NextDefinition {
   const char* name_;
   std::atomic<void*> address_{nullptr};
 };
+
+// Null for an address outside every module.
+const link_map* map_of(const void* address);
+// Whether the module around `address` exports `name`.
+bool defines(const void* address, const char* name);
 
 // libc's own dlsym, past every wrapper. A failure is left for dlerror.
 void* libc_dlsym(void* handle, const char* name);

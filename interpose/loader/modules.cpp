@@ -47,7 +47,8 @@ std::string Module::build_id() const {
       std::memcpy(&note, first + offset, sizeof note);
       const size_t content = offset + padded(sizeof note + note.n_namesz);
       if (content + note.n_descsz > notes.p_memsz) break;
-      if (note.n_type == NT_GNU_BUILD_ID && std::string_view(first + offset + sizeof note, note.n_namesz).starts_with("GNU")) {
+      if (note.n_type == NT_GNU_BUILD_ID &&
+          std::string_view(first + offset + sizeof note, note.n_namesz).starts_with("GNU")) {
         return system::hex({first + content, note.n_descsz});
       }
       offset = content + padded(note.n_descsz);
@@ -91,6 +92,13 @@ std::optional<Module> module_at(const void* address) {
     if (module.contains(address)) found = module;
   });
   return found;
+}
+
+bool is_mapped(const void* address) {
+  const auto page_size = static_cast<uintptr_t>(getpagesize());
+  unsigned char resident = 0;
+  return mincore(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(address) / page_size * page_size), 1, &resident) ==
+         0;
 }
 
 Generation generation() {

@@ -25,6 +25,7 @@ struct Module {
 // No module is unloaded during a visit, which must not call the loader.
 void for_each_module(const std::function<void(const Module&)>& visit);
 std::optional<Module> module_at(const void* address);
+bool is_mapped(const void* address);
 
 struct Generation {
   unsigned long long loads = 0;

@@ -2,11 +2,11 @@
 
 namespace gpuleak::model {
 
-void GraphMemory::add_allocation(Key graph, uint64_t address, uint64_t bytes, int16_t device, Id stack) {
-  if (address != 0 && bytes != 0) add(graph, {address, bytes, stack, device});
+void GraphMemory::add_allocation(Key graph, uint64_t address, uint64_t bytes, int16_t device, Id stack, bool kept) {
+  if (address != 0 && bytes != 0) add(graph, {address, bytes, stack, device, kept});
 }
 
-void GraphMemory::add_free(Key graph, uint64_t address, Id stack) { add(graph, {address, 0, stack, -1}); }
+void GraphMemory::add_free(Key graph, uint64_t address, Id stack) { add(graph, {address, 0, stack, -1, false}); }
 
 void GraphMemory::add(Key graph, const MemoryNode& node) {
   const std::lock_guard lock(mutex_);
@@ -45,7 +45,11 @@ void GraphMemory::launch(Tracker& tracker, const Caller& caller, Key exec) {
     if (node.bytes == 0) {
       tracker.release_if_live(author, Key(Resource::graph_memory, node.address));
     } else {
-      tracker.acquire(author, {.resource = Resource::graph_memory, .address = node.address, .bytes = node.bytes, .device = node.device});
+      tracker.acquire(author, {.resource = Resource::graph_memory,
+                               .address = node.address,
+                               .bytes = node.bytes,
+                               .device = node.device,
+                               .kept = node.kept});
     }
   }
 }

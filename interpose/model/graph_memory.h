@@ -11,7 +11,7 @@ class GraphMemory {
   // Lets launches and instantiations skip all of this in the many programs with no memory node.
   bool in_use() const { return in_use_.load(std::memory_order_relaxed); }
 
-  void add_allocation(Key graph, uint64_t address, uint64_t bytes, int16_t device, Id stack);
+  void add_allocation(Key graph, uint64_t address, uint64_t bytes, int16_t device, Id stack, bool kept);
   void add_free(Key graph, uint64_t address, Id stack);
   // Instantiating, or updating an exec, replaces its nodes with the graph's.
   void copy(Key from, Key to);
@@ -27,6 +27,7 @@ class GraphMemory {
     uint64_t bytes;  // 0 for a free
     Id stack;
     int16_t device;
+    bool kept;
   };
   struct KeyHash {
     size_t operator()(Key key) const { return key.hash(); }

@@ -13,10 +13,22 @@ void count(ledger::Incident& incident, int64_t change, uint64_t bytes) {
 Charge Incidents::charge(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time,
                          int32_t result) {
   const std::lock_guard lock(mutex_);
-  auto& incident = records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.name}];
+  auto& incident =
+      records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.name}];
   if (!incident) {
-    incident = ledger_.append(ledger::Incident{{}, {}, 0, 0, offending, subject.acquired, subject.released, subject.name,
-                                               result, 0, subject.device, kind, subject.resource});
+    incident = ledger_.append(ledger::Incident{{},
+                                               {},
+                                               0,
+                                               0,
+                                               offending,
+                                               subject.acquired,
+                                               subject.released,
+                                               subject.name,
+                                               result,
+                                               0,
+                                               subject.device,
+                                               kind,
+                                               subject.resource});
   }
   if (incident->usage.count == 0) {
     incident->address = subject.address;

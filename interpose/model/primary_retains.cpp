@@ -6,10 +6,12 @@ namespace gpuleak::model {
 
 void PrimaryRetains::retain(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code) {
   const std::lock_guard lock(mutex_);
-  auto retainer = std::ranges::find_if(retainers_, [&](const Retainer& r) { return r.device == device && r.stack == caller.stack; });
+  auto retainer = std::ranges::find_if(
+      retainers_, [&](const Retainer& r) { return r.device == device && r.stack == caller.stack; });
   if (retainer == retainers_.end()) retainer = retainers_.insert(retainer, {device, caller.stack, code, 0});
   ++retainer->count;
-  tracker.acquire(caller, {.resource = Resource::context, .address = retainer->key().value, .device = device, .counted = true});
+  tracker.acquire(caller,
+                  {.resource = Resource::context, .address = retainer->key().value, .device = device, .counted = true});
 }
 
 void PrimaryRetains::release(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code, Result result) {
@@ -26,7 +28,7 @@ void PrimaryRetains::release(Tracker& tracker, const Caller& caller, int16_t dev
       tracker.charge(caller, Kind::invalid_release, {.resource = Resource::context, .device = device}, result.code);
       caller.actor.last_charge = {};  // here the code means that nothing was retained: nobody retries
     } else if (result.outcome == Outcome::shut_down) {
-      tracker.refused_as_untimely(caller, Key(Resource::context, 0), result);
+      tracker.refused_as_untimely(caller, Key(Resource::context, 0), Resource::context, result);
     }
     return;
   }

@@ -18,7 +18,9 @@ class PrimaryRetains {
     Id stack;
     uint64_t code;
     uint64_t count;
-    Key key() const { return {Resource::context, uint64_t{1} << 63 | uint64_t{stack} << 16 | static_cast<uint16_t>(device)}; }
+    Key key() const {
+      return {Resource::context, uint64_t{1} << 63 | uint64_t{stack} << 16 | static_cast<uint16_t>(device)};
+    }
   };
 
   std::mutex mutex_;

@@ -13,12 +13,21 @@ void Tracker::acquire(const Caller& caller, const Acquisition& what) {
     ++entry.node->slot->references;
     return;
   }
-  const ledger::Slot content{{},           what.address, what.bytes,
-                             caller.time,  site.stored.id, 0,
+  const ledger::Slot content{{},
+                             what.address,
+                             what.bytes,
+                             caller.time,
+                             site.stored.id,
+                             0,
                              what.context != nullptr ? what.context->number : 0,
-                             actor.thread, what.handle, checkpoint_.load(std::memory_order_relaxed),
-                             1,            0,            0,
-                             what.kept,         ranges != nullptr};
+                             actor.thread,
+                             what.handle,
+                             checkpoint_.load(std::memory_order_relaxed),
+                             1,
+                             0,
+                             0,
+                             what.kept,
+                             ranges != nullptr};
   install(caller, entry, site, content, what.dies_with_context ? what.context : nullptr);
 }
 

@@ -46,7 +46,8 @@ struct Claim {
 
 class Tracker {
  public:
-  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock) : ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
+  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock)
+      : ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
 
   // Acquiring and releasing: tracker.cpp.
   void acquire(const Caller& caller, const Acquisition& what);
@@ -66,7 +67,7 @@ class Tracker {
   Suspicion suspect_use(const Caller& caller, Key key);
   void resolve(const Caller& caller, const Suspicion& suspicion, Result result);
   // A call that failed because CUDA had shut down, or because this is a forked child. `key` may name nothing.
-  void refused_as_untimely(const Caller& caller, Key key, Result result);
+  void refused_as_untimely(const Caller& caller, Key key, Resource kind, Result result);
   // A copy or memset refused `address`. True if it lay in memory that was released.
   bool refused_address(const Caller& caller, uint64_t address, Result result);
   // The first registration in the range that no incident names yet.
@@ -90,7 +91,10 @@ class Tracker {
   // A shard, locked, and the node that has the key, if any.
   struct Entry {
     Entry(Tracker& tracker, Key key)
-        : hash(key.hash()), shard(tracker.shards_[Shard::number_of(hash)]), lock(shard.lock), node(shard.find(key, hash)) {}
+        : hash(key.hash()),
+          shard(tracker.shards_[Shard::number_of(hash)]),
+          lock(shard.lock),
+          node(shard.find(key, hash)) {}
     bool live() const { return node != nullptr && node->live(); }
     bool dead() const { return node != nullptr && !node->live(); }
 

@@ -22,7 +22,8 @@ constexpr std::array kAddressSpaces = {
 }  // namespace
 
 Charge Tracker::charge(const Caller& caller, Kind kind, const Subject& subject, int32_t result) {
-  return caller.actor.last_charge = incidents_.charge(kind, subject, caller.stack, caller.actor.thread, caller.time, result);
+  return caller.actor.last_charge =
+             incidents_.charge(kind, subject, caller.stack, caller.actor.thread, caller.time, result);
 }
 
 bool Tracker::charge_live(const Caller& caller, Key key, Kind kind, int32_t result) {
@@ -36,7 +37,8 @@ bool Tracker::charge_live(const Caller& caller, Key key, Kind kind, int32_t resu
 bool Tracker::confirm_dead(Key key) { return Entry(*this, key).dead(); }
 
 Suspicion Tracker::suspect(const Caller& caller, Node& dead, Kind if_released, Kind if_swept) {
-  Suspicion suspicion{charge(caller, dead.swept != 0 ? if_swept : if_released, subject_of(dead), ledger::kNoResult), {}, dead.key()};
+  Suspicion suspicion{
+      charge(caller, dead.swept != 0 ? if_swept : if_released, subject_of(dead), ledger::kNoResult), {}, dead.key()};
   if (dead.swept > kSweptQuietly) {
     // Its owner still knew of it: the fault is the order, not a leak.
     suspicion.spared_leak = {std::exchange(dead.swept, kSweptQuietly), dead.slot->bytes};
@@ -95,7 +97,8 @@ void Tracker::judge_unknown_release(const Caller& caller, Key key, Family family
 }
 
 std::optional<Key> Tracker::live_memory_around(uint64_t address) {
-  if (const auto range = registrations_.first_overlap(address, address + 1)) return Key(Resource::host_registration, range->start);
+  if (const auto range = registrations_.first_overlap(address, address + 1))
+    return Key(Resource::host_registration, range->start);
   if (const auto range = mappings_.first_overlap(address, address + 1)) return Key(Resource::vmm_mapping, range->start);
   std::optional<Key> found;
   for_each_live([&](const ledger::Slot& slot, const SiteKey& site) {
@@ -104,9 +107,9 @@ std::optional<Key> Tracker::live_memory_around(uint64_t address) {
   return found;
 }
 
-void Tracker::refused_as_untimely(const Caller& caller, Key key, Result result) {
+void Tracker::refused_as_untimely(const Caller& caller, Key key, Resource kind, Result result) {
   if (charge_live(caller, key, untimely_kind(result), result.code)) return;
-  charge(caller, untimely_kind(result), {key.space, key.value}, result.code);
+  charge(caller, untimely_kind(result), {kind, key.value}, result.code);
 }
 
 bool Tracker::refused_address(const Caller& caller, uint64_t address, Result result) {

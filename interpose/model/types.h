@@ -2,6 +2,7 @@
 #pragma once
 #include <cstdint>
 #include <initializer_list>
+#include <utility>
 
 #include "interpose/ledger/ledger.h"
 
@@ -23,14 +24,16 @@ constexpr bool is_pointer(Resource kind) {
 
 // Handles that launches, copies and waits are checked against.
 constexpr bool is_checked_on_use(Resource kind) {
-  return kind == Resource::stream || kind == Resource::event || kind == Resource::graph_exec || kind == Resource::context;
+  return kind == Resource::stream || kind == Resource::event || kind == Resource::graph_exec ||
+         kind == Resource::context;
 }
 
 struct Key {
   Resource space;
   uint64_t value;
 
-  constexpr Key(Resource kind, uint64_t handle) : space(is_pointer(kind) ? Resource::device_memory : kind), value(handle) {}
+  constexpr Key(Resource kind, uint64_t handle)
+      : space(is_pointer(kind) ? Resource::device_memory : kind), value(handle) {}
   constexpr uint64_t hash() const { return mix(mix(value) + static_cast<uint64_t>(space)); }
   bool operator==(const Key&) const = default;
 };

@@ -49,8 +49,9 @@ void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time)
   unposted.bytes += delta.bytes;
   if (std::abs(unposted.count) >= kSlack.count || std::abs(unposted.bytes) >= kSlack.bytes) post(unposted, total);
   if (delta.count <= 0) return;
-  const Usage now{static_cast<uint64_t>(std::max<int64_t>(total.count.load(std::memory_order_relaxed) + unposted.count, 1)),
-                  static_cast<uint64_t>(std::max<int64_t>(total.bytes.load(std::memory_order_relaxed) + unposted.bytes, 0))};
+  const Usage now{
+      static_cast<uint64_t>(std::max<int64_t>(total.count.load(std::memory_order_relaxed) + unposted.count, 1)),
+      static_cast<uint64_t>(std::max<int64_t>(total.bytes.load(std::memory_order_relaxed) + unposted.bytes, 0))};
   if (!exceeds(now, peak.usage)) return;
   const std::lock_guard lock(total.peak_lock);
   if (!exceeds(now, peak.usage)) return;
@@ -80,8 +81,8 @@ void UsageBook::describe_holders(ledger::OutOfMemory& into) {
       const Usage now = site.stored->live.now;
       const bool other_gpu = site.key.device >= 0 && into.device >= 0 && site.key.device != into.device;
       if (now.count == 0 || other_gpu) continue;
-      for (Usage* sum : {&by_stack[{site.key.stack, site.key.resource}],
-                         &into.totals[static_cast<size_t>(site.key.resource)]}) {
+      for (Usage* sum :
+           {&by_stack[{site.key.stack, site.key.resource}], &into.totals[static_cast<size_t>(site.key.resource)]}) {
         sum->count += now.count;
         sum->bytes += now.bytes;
       }

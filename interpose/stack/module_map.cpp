@@ -28,7 +28,9 @@ bool ModuleMap::refresh() {
     }
   }
   for (const Entry& entry : loaded) {
-    const auto overlaps = [&](const auto& range) { return range.first < entry.module.end && entry.module.start < range.second; };
+    const auto overlaps = [&](const auto& range) {
+      return range.first < entry.module.end && entry.module.start < range.second;
+    };
     if (std::ranges::none_of(vacated_, overlaps)) continue;
     abandon_libunwind();
     vacated_.clear();

@@ -59,7 +59,8 @@ Id StackDepot::intern_native(Workspace& workspace, std::span<void* const> addres
 }
 
 Id StackDepot::capture_python(Workspace& workspace, const python::Interpreter& interpreter) {
-  const std::span<const python::RawFrame> raw = std::span(workspace.python_frames).first(interpreter.walk(workspace.python_frames));
+  const std::span<const python::RawFrame> raw =
+      std::span(workspace.python_frames).first(interpreter.walk(workspace.python_frames));
   if (raw.empty()) return 0;
   const uint64_t digest = std::hash<std::string_view>{}(as_text(raw));
   Workspace::RecentPython& recent = workspace.recent_python[digest % workspace.recent_python.size()];
@@ -86,8 +87,10 @@ template <class Record, class Frame>
 Id StackDepot::intern_frames(std::span<const Frame> frames, bool truncated) {
   const std::lock_guard lock(mutex_);
   if (const auto known = frame_lists_.find(as_text(frames)); known != frame_lists_.end()) return known->second;
-  const auto stored = ledger_.append(Record{{}, static_cast<uint32_t>(frames.size()), truncated}, std::as_bytes(frames));
-  frame_lists_.emplace(std::string_view(reinterpret_cast<const char*>(stored.record + 1), frames.size_bytes()), stored.id);
+  const auto stored =
+      ledger_.append(Record{{}, static_cast<uint32_t>(frames.size()), truncated}, std::as_bytes(frames));
+  frame_lists_.emplace(std::string_view(reinterpret_cast<const char*>(stored.record + 1), frames.size_bytes()),
+                       stored.id);
   return stored.id;
 }
 
@@ -100,7 +103,8 @@ Id StackDepot::intern_stack(const std::array<Id, 3>& parts) {
 
 void StackDepot::look_for_python() {
   if (python_.load() != nullptr) return;
-  const auto found = python::Interpreter::find([](const char* name) { return loader::quiet_dlsym(RTLD_DEFAULT, name); });
+  const auto found =
+      python::Interpreter::find([](const char* name) { return loader::quiet_dlsym(RTLD_DEFAULT, name); });
   const std::lock_guard lock(mutex_);
   if (!found || interpreter_) return;
   interpreter_ = found;

@@ -13,8 +13,8 @@ constexpr int32_t kMissesBeforeStudy = 16;
 
 #if defined(__x86_64__)
 struct Frame {
-  uintptr_t address;         // where it will resume
-  const uintptr_t* bottom;   // its stack pointer; the return address lies just below
+  uintptr_t address;        // where it will resume
+  const uintptr_t* bottom;  // its stack pointer; the return address lies just below
   uintptr_t frame_pointer;
 };
 

@@ -19,7 +19,7 @@ class StackMemo {
   };
 
   struct Lesson {
-    std::vector<Check> checks;           // by rising address; empty if this stack cannot be remembered
+    std::vector<Check> checks;            // by rising address; empty if this stack cannot be remembered
     std::vector<void*> return_addresses;  // from the caller of `frame`'s function outward
   };
 

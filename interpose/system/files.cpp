@@ -8,6 +8,8 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
+#include <memory>
 
 namespace gpuleak::system {
 namespace {
@@ -101,6 +103,19 @@ bool replace_file(const std::string& path, std::string_view content) {
 bool exists(const std::string& path) {
   struct stat status {};
   return lstat(path.c_str(), &status) == 0;
+}
+
+std::string working_directory() {
+  const std::unique_ptr<char, decltype(&std::free)> path(getcwd(nullptr, 0), std::free);
+  return path ? path.get() : ".";
+}
+
+std::vector<std::string> command_line() {
+  const std::string text = read_file("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (size_t start = 0; start < text.size(); start += words.back().size() + 1) words.emplace_back(&text[start]);
+  if (words.empty()) words.emplace_back(program_invocation_name);
+  return words;
 }
 
 void remember_stderr() { first_stderr = identify_stderr(); }

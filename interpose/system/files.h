@@ -3,6 +3,7 @@
 #include <csignal>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpuleak::system {
 
@@ -42,6 +43,9 @@ std::string read_file(const std::string& path);
 // Readers see the old content or the new, never a part. On failure errno says why.
 bool replace_file(const std::string& path, std::string_view content);
 bool exists(const std::string& path);
+// "." if it has no name.
+std::string working_directory();
+std::vector<std::string> command_line();
 
 // Notes which file stderr is, so that `say` stays silent if the program reuses the descriptor.
 void remember_stderr();

@@ -1,5 +1,6 @@
 #include "report/format/launcher.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -56,6 +57,22 @@ std::string file_safe(std::string_view text) {
 // Open MPI's job key is a secret, so only a digest of it may appear in a name.
 std::string digest(std::string_view text) { return std::to_string(std::hash<std::string_view>{}(text) % 1'000'000); }
 
+// MPICH's launcher names no job, but gives its proxy on every node the same address to report to.
+std::string hydra_job() {
+  const std::string path = "/proc/" + std::to_string(getppid()) + "/cmdline";
+  std::array<char, 1024> words{};
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return {};
+  const ssize_t size = read(file, words.data(), words.size() - 1);
+  close(file);
+  constexpr std::string_view kFlag = "--control-port";
+  const std::string_view text(words.data(), size > 0 ? static_cast<size_t>(size) : 0);
+  const size_t flag = text.find(kFlag);
+  return flag == std::string_view::npos || flag + kFlag.size() >= text.size()
+             ? ""
+             : file_safe(&words[flag + kFlag.size() + 1]);
+}
+
 std::string job_name(const Launcher& launcher) {
   // torchrun calls every job "none" unless told otherwise, and reuses its port.
   const std::string_view torch_run = variable("TORCHELASTIC_RUN_ID");
@@ -68,6 +85,7 @@ std::string job_name(const Launcher& launcher) {
     if (!job.empty()) job += '.';
     job += std::string_view(name).starts_with("OMPI_MCA") ? digest(value) : file_safe(value.substr(0, 64));
   }
+  if (job.empty() && std::string_view(launcher.rank).starts_with("PMI_")) job = hydra_job();
   return job.empty() ? std::to_string(getppid()) : job;
 }
 

@@ -23,7 +23,7 @@ Enum checked(Enum value) {
 
 class Reader {
  public:
-  explicit Reader(std::span<const Bytes> pieces) : view_(pieces) {}
+  Reader(std::span<const Bytes> pieces, uint32_t checkpoint) : view_(pieces), checkpoint_(checkpoint) {}
 
   Process read() && {
     read_header();
@@ -155,7 +155,7 @@ class Reader {
   }
 
   void hold(const ledger::Slot& slot, Usage inside = {}) {
-    if (slot.blamed != 0) return;
+    if (slot.blamed != 0 || slot.checkpoint < checkpoint_) return;
     const auto site = view_.get<ledger::Site>(slot.site);
     Holding& holding = holdings_[{site.stack, site.resource, site.device, slot.name, slot.kept != 0}];
     if (holding.count == 0 || slot.time < holding.time) {
@@ -244,6 +244,7 @@ class Reader {
   }
 
   ledger::View view_;
+  uint32_t checkpoint_;
   Process process_;
   std::unordered_map<Id, StackIndex> stacks_;
   std::unordered_map<Id, int32_t> modules_;
@@ -254,6 +255,6 @@ class Reader {
 
 }  // namespace
 
-Process read_ledger(std::span<const Bytes> pieces) { return Reader(pieces).read(); }
+Process read_ledger(std::span<const Bytes> pieces, uint32_t checkpoint) { return Reader(pieces, checkpoint).read(); }
 
 }  // namespace gpuleak::record

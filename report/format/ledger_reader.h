@@ -12,6 +12,7 @@ using Bytes = std::span<const std::byte>;
 
 // `pieces` are the ledger's bytes in order, split between records if at all: a file read whole is one piece.
 // Its writer may have been killed at any point, or may still be running. Throws FormatError.
-Process read_ledger(std::span<const Bytes> pieces);
+// Holdings acquired before `checkpoint` are left out.
+Process read_ledger(std::span<const Bytes> pieces, uint32_t checkpoint = 0);
 
 }  // namespace gpuleak::record

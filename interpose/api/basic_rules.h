@@ -1,0 +1,107 @@
+// The rules that serve most rows: using, creating and releasing.
+#pragma once
+#include "interpose/api/driver_call.h"
+
+namespace gpuleak::api {
+
+// An argument, which must be of the given type.
+template <class Expected, size_t kIndex, class Args>
+Expected argument(const Args& args) {
+  static_assert(std::is_same_v<std::remove_cvref_t<std::tuple_element_t<kIndex, Args>>, Expected>,
+                "the row names the wrong argument");
+  return std::get<kIndex>(args);
+}
+
+// Every acquiring call returns its pointer or handle through its first argument.
+uint64_t output_of(const auto& args) { return bits_of(*std::get<0>(args)); }
+
+// It only has its handles checked.
+struct Checks : DriverRule {
+  static constexpr bool kChangesHoldings = false;
+};
+
+// It puts work on the GPU, whose context is therefore not idle.
+struct Works : Checks {
+  void succeeded(DriverCall& call, const auto& /*args*/) {
+    recorder::Devices& devices = call.recorder().devices;
+    if (devices.any_unused()) devices.mark_used(call.current_device());
+  }
+};
+
+struct Copies : Works {
+  void failed(DriverCall& call, const auto& args, Result result) {
+    if (result.outcome != Outcome::bad_argument || call.has_suspects()) return;
+    std::apply([&](const auto&... each) { return (blame(call, each, result) || ...); }, args);
+  }
+
+ private:
+  template <class Argument>
+  static bool blame(DriverCall& call, const Argument& candidate, Result result) {
+    if constexpr (std::is_same_v<Argument, CUdeviceptr>) {
+      return call.tracker().refused_address(call.caller(), candidate, result);
+    } else if constexpr (requires { candidate->srcDevice; }) {
+      const auto on_gpu = [](CUmemorytype type) {
+        return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED;
+      };
+      return candidate != nullptr && ((on_gpu(candidate->srcMemoryType) && blame(call, candidate->srcDevice, result)) ||
+                                      (on_gpu(candidate->dstMemoryType) && blame(call, candidate->dstDevice, result)));
+    } else {
+      return false;
+    }
+  }
+};
+
+enum class Owner : uint8_t {
+  context,  // it dies with its context
+  process,
+};
+
+struct NoSize {
+  static uint64_t of(const auto& /*args*/, bool /*succeeded*/) { return 0; }
+};
+
+template <size_t kIndex>
+struct SizeAt {
+  static uint64_t of(const auto& args, bool /*succeeded*/) { return argument<size_t, kIndex>(args); }
+};
+
+template <Resource kKind, class Size, Owner kOwner = Owner::context>
+struct Allocates : DriverRule {
+  static constexpr Resource kResource = kKind;
+
+  // The stack is taken first, so that a crash inside the call has one.
+  void before(DriverCall& call, const auto& /*args*/) { call.caller(); }
+  void succeeded(DriverCall& call, const auto& args) {
+    call.acquire({.resource = kKind,
+                  .address = output_of(args),
+                  .bytes = Size::of(args, true),
+                  .dies_with_context = kOwner == Owner::context});
+  }
+  void failed(DriverCall& call, const auto& args, Result result) {
+    // Programs find the size of the address space by asking for too much of it.
+    if (result.outcome != Outcome::out_of_memory || kKind == Resource::vmm_reservation) return;
+    call.ran_out_of_memory(kKind, Size::of(args, false), -1);
+  }
+};
+
+template <Resource kKind, Owner kOwner = Owner::context>
+using Creates = Allocates<kKind, NoSize, kOwner>;
+
+// It accepts each of these kinds.
+template <Resource kKind, Resource... kOthers>
+struct Releases : DriverRule {
+  static constexpr bool kReleasesFirstArgument = true;
+  static constexpr bool kHousekeeping = kKind == Resource::module;
+
+  void before(DriverCall& call, const auto& args) {
+    if (const uint64_t handle = bits_of(std::get<0>(args)); handle != 0) claim = call.claim(Key(kKind, handle));
+  }
+  void succeeded(DriverCall& call, const auto& args) { failed(call, args, {Outcome::success, 0}); }
+  void failed(DriverCall& call, const auto& /*args*/, Result result) {
+    if (claim) call.settle(*claim, {kKind, kOthers...}, result);
+  }
+
+  std::optional<model::Claim> claim;
+};
+
+}  // namespace gpuleak::api

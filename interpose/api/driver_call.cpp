@@ -1,0 +1,86 @@
+#include "interpose/api/driver_call.h"
+
+#include "interpose/api/tensors.h"
+
+namespace gpuleak::api {
+
+void DriverCall::suspect(Key dead) {
+  const model::Suspicion suspicion = tracker().suspect_use(caller(), dead);
+  if (!suspicion) return;
+  suspicions_.push_back(suspicion);
+  forgive_first_attempt(dead.value, false);
+}
+
+void DriverCall::forgive_first_attempt(uint64_t argument, bool is_live) {
+  recorder::Retry& retry = state().retry;
+  if (retry.call != &row || retry.argument != argument || retry.was_live != is_live) return;
+  tracker().drop(std::exchange(retry, {}).charge);
+}
+
+void DriverCall::resolve_suspects(Result result) {
+  for (const model::Suspicion& suspicion : suspicions_) tracker().resolve(caller(), suspicion, result);
+  if (has_suspects() && result.outcome == Outcome::no_context) {
+    state().retry = {&row, suspicions_.front().key.value, false, suspicions_.front().charge};
+  }
+}
+
+void DriverCall::judge_failure(Result result, Resource subject) {
+  if (has_suspects()) return;
+  if (is_untimely(result)) {
+    const bool names_a_handle = handles.size() != 0 && handles[0].space != Resource::context;
+    if (names_a_handle) subject = handles[0].space;
+    return tracker().refused_as_untimely(caller(), names_a_handle ? handles[0] : Key(subject, 0), subject, result);
+  }
+  // Another thread destroyed the context that is still current here.
+  const Key current(Resource::context, result.code == kContextDestroyed ? bits_of(current_context_handle()) : 0);
+  if (current.value != 0 && tracker().is_dead(current)) {
+    tracker().resolve(caller(), tracker().suspect_use(caller(), current), result);
+  }
+}
+
+void DriverCall::acquire(model::Acquisition what) {
+  if (what.address == 0) return;  // what a request for no bytes gives
+  const bool is_plumbing = what.resource == Resource::module || what.resource == Resource::context;
+  if (what.resource != Resource::context) what.context = current_context(*this);
+  if (what.device < 0 && what.context != nullptr) what.device = what.context->device;
+  if (is_numbered_by_device(what.resource)) what.address = object_address(what.address, what.device);
+  what.counted |= what.resource == Resource::vmm_allocation;
+  what.kept = recorder::this_thread.keep_depth > 0;
+  what.handle = is_plumbing ? 0 : recorder::this_thread.library_handle;
+  tracker().acquire(caller(), what);
+  if (!is_plumbing) recorder().devices.mark_used(what.device);
+  if (what.resource != Resource::vmm_reservation) recorder().failed_allocations.succeeded(state().actor, what.bytes);
+}
+
+model::Claim DriverCall::claim(Key key) {
+  if (is_numbered_by_device(key.space)) key.value = object_address(key.value, current_device());
+  const model::Claim claim = tracker().claim(caller(), key);
+  forgive_first_attempt(key.value, claim.site != nullptr);
+  return claim;
+}
+
+void DriverCall::settle(const model::Claim& claim, model::Family family, Result result) {
+  model::Charge& charge = state().actor.last_charge = claim.suspicion.charge;
+  tracker().settle(caller(), claim, family, result);
+  if (result.outcome == Outcome::success || !charge) return;
+  // A free in a dead stream fails because of that stream, which has its own finding.
+  if (!claim.suspicion && (excused || has_suspects())) return tracker().drop(charge);
+  if (result.outcome == Outcome::no_context) state().retry = {&row, claim.key.value, claim.site != nullptr, charge};
+}
+
+void DriverCall::ran_out_of_memory(Resource resource, uint64_t request, int16_t device) {
+  model::Refusal refusal{resource, device >= 0 ? device : current_device(), request, 0, 0, {}, {}};
+  describe_pressure(refusal);
+  refusal.tensor_pool = tensor_pool(refusal.device);
+  recorder().failed_allocations.refused(caller(), refusal);
+}
+
+int16_t DriverCall::current_device() {
+  // After a reset no context is current, but the thread's GPU is the same.
+  const model::Context* latest = state().context;
+  const model::Context* context = current_context(*this);
+  if (context == nullptr) context = latest;
+  return context != nullptr ? context->device : int16_t{-1};
+}
+
+}  // namespace gpuleak::api

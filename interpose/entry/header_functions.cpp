@@ -1,0 +1,99 @@
+// The preload's side of gpuleak.h.
+#include <algorithm>
+
+#include "interpose/api/results.h"
+#include "interpose/entry/export.h"
+#include "interpose/include/gpuleak.h"
+#include "interpose/recorder/summary.h"
+
+namespace gpuleak::entry {
+namespace {
+
+using recorder::Recorder;
+
+template <class Work>
+void with_recorder(Work work) {
+  Recorder* recorder = Recorder::current();
+  if (recorder != nullptr && !recorder::this_thread.busy) recorder::shielded(recorder, [&] { work(*recorder); });
+}
+
+// The caller does not say what kind of resource it means. One address can be several: a reservation and its mapping.
+bool amend_resource(model::Tracker& tracker, uint64_t value, const std::function<void(ledger::Slot&)>& change) {
+  bool found = false;
+  for (size_t kind = 1; kind < kResourceKinds; ++kind)
+    found |= tracker.amend({static_cast<Resource>(kind), value}, change);
+  if (found || value > UINT32_MAX) return found;
+  // Small numbers are kept together with their GPU or library.
+  std::vector<model::Key> keys;
+  tracker.for_each_live([&](const ledger::Slot& slot, const model::SiteKey& site) {
+    const bool numbered = api::is_numbered_by_device(site.resource) || site.resource == Resource::library_handle;
+    if (numbered && slot.address % (uint64_t{1} << api::kObjectNumberBits) == value)
+      keys.emplace_back(site.resource, slot.address);
+  });
+  for (const model::Key key : keys) found |= tracker.amend(key, change);
+  return found;
+}
+
+int keep(uint64_t resource) {
+  bool found = false;
+  with_recorder([&](Recorder& recorder) {
+    found = amend_resource(recorder.tracker, resource, [](ledger::Slot& slot) { slot.kept = 1; });
+  });
+  return found ? 1 : 0;
+}
+
+void keep_scope(int change) {
+  recorder::this_thread.keep_depth = std::max(recorder::this_thread.keep_depth + change, 0);
+}
+
+int name(uint64_t resource, const char* text) {
+  constexpr size_t kLongestName = 256;
+  bool found = false;
+  with_recorder([&](Recorder& recorder) {
+    const ledger::Id id = recorder.ledger.text(std::string_view(text != nullptr ? text : "").substr(0, kLongestName));
+    found = amend_resource(recorder.tracker, resource, [id](ledger::Slot& slot) { slot.name = id; });
+  });
+  return found ? 1 : 0;
+}
+
+// Before the recorder starts it is 0, which covers everything.
+gpuleak_checkpoint_t checkpoint() {
+  Recorder* recorder = Recorder::current();
+  return recorder != nullptr ? recorder->tracker.new_checkpoint() : 0;
+}
+
+template <class Visit>
+void for_each_held_since(gpuleak_checkpoint_t since, Visit visit) {
+  with_recorder([&](Recorder& recorder) {
+    const record::Process process = recorder::snapshot(recorder.ledger, static_cast<uint32_t>(since));
+    for (const record::Holding& holding : recorder::application_holdings(process)) visit(holding);
+  });
+}
+
+gpuleak_usage held_since(gpuleak_checkpoint_t since) {
+  gpuleak_usage usage{0, 0};
+  for_each_held_since(since, [&](const record::Holding& holding) {
+    usage.count += holding.count;
+    usage.bytes += holding.bytes;
+  });
+  return usage;
+}
+
+size_t describe_since(gpuleak_checkpoint_t since, char* text, size_t size) {
+  std::string lines;
+  for_each_held_since(since, [&](const record::Holding& holding) {
+    lines += std::to_string(holding.count) + " " + std::string(name_of(holding.resource));
+    if (holding.bytes != 0) lines += ", " + std::to_string(holding.bytes) + " bytes";
+    if (!holding.name.empty()) lines += ", \"" + holding.name + "\"";
+    lines += '\n';
+  });
+  if (size != 0) text[lines.copy(text, size - 1)] = '\0';
+  return lines.size();
+}
+
+}  // namespace
+
+GPULEAK_EXPORT const gpuleak_functions gpuleak_functions_v1 = {keep,       keep_scope, name,
+                                                               checkpoint, held_since, describe_since};
+
+}  // namespace gpuleak::entry

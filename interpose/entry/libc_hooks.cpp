@@ -1,0 +1,76 @@
+// The functions of libc that tell the recorder something: a process ends, memory is unmapped, code is unloaded.
+#include <unistd.h>
+
+#include "interpose/api/row.h"
+#include "interpose/entry/export.h"
+#include "interpose/loader/lookup.h"
+#include "interpose/loader/modules.h"
+
+using gpuleak::ledger::Ending;
+using gpuleak::loader::NextDefinition;
+using gpuleak::recorder::Recorder;
+using gpuleak::recorder::this_thread;
+
+namespace {
+
+template <class... Args>
+[[noreturn]] void end_with(const char* name, Ending ending, int status, Args... args) {
+  Recorder::mark_ending(ending, status);
+  NextDefinition<void(Args...)>(name).get()(args...);
+  __builtin_unreachable();
+}
+
+[[gnu::noinline]] void blame_registrations(uint64_t start, uint64_t end) {
+  static constinit gpuleak::recorder::CallName name{"munmap"};
+  gpuleak::recorder::Call call(name);
+  call.record([&] {
+    while (const auto registration = call.tracker().registered_within(start, end)) {
+      call.tracker().unmapped_while_registered(call.caller(), *registration);
+    }
+  });
+}
+
+bool overlaps_registration(uint64_t start, uint64_t end) {
+  Recorder* recorder = Recorder::current();
+  if (recorder == nullptr || this_thread.busy || recorder->tracker.registrations().empty()) return false;
+  bool overlaps = false;
+  gpuleak::recorder::shielded(
+      recorder, [&] { overlaps = recorder->tracker.registrations().first_overlap(start, end).has_value(); });
+  return overlaps;
+}
+
+}  // namespace
+
+// These may run in a signal handler or in the child of a vfork, so they only mark the ledger.
+GPULEAK_EXPORT void _exit(int status) { end_with("_exit", Ending::exited, status, status); }
+GPULEAK_EXPORT void _Exit(int status) noexcept { end_with("_Exit", Ending::exited, status, status); }
+GPULEAK_EXPORT void quick_exit(int status) noexcept { end_with("quick_exit", Ending::exited, status, status); }
+GPULEAK_EXPORT void abort() noexcept { end_with("abort", Ending::aborted, 0); }
+GPULEAK_EXPORT [[noreturn]] void __assert_fail(const char* condition, const char* file, unsigned line,
+                                               const char* function) noexcept {
+  end_with("__assert_fail", Ending::aborted, 0, condition, file, line, function);
+}
+
+GPULEAK_EXPORT int munmap(void* address, size_t size) noexcept {
+  static constinit NextDefinition<int(void*, size_t)> next("munmap");
+  const auto start = reinterpret_cast<uint64_t>(address);
+  // Asked before and after: another thread may map and register the range at once, and a registration cache that
+  // watches munmap lets go during the call.
+  const bool suspect = overlaps_registration(start, start + size);
+  const int status = next.get()(address, size);
+  if (suspect && status == 0) blame_registrations(start, start + size);
+  return status;
+}
+
+GPULEAK_EXPORT int dlclose(void* handle) noexcept {
+  static constinit NextDefinition<int(void*)> next("dlclose");
+  const auto unloads = gpuleak::loader::generation().unloads;
+  const int status = next.get()(handle);
+  if (gpuleak::loader::generation().unloads == unloads) return status;
+  if (Recorder* recorder = Recorder::current()) recorder->stacks.module_unloaded();
+  if (!this_thread.busy) gpuleak::recorder::shielded(nullptr, gpuleak::api::drop_unloaded_targets);
+  return status;
+}
+
+// AddressSanitizer refuses to run unless it is the first library, for fear of a preload that replaces malloc.
+GPULEAK_EXPORT const char* __asan_default_options() { return "verify_asan_link_order=0"; }

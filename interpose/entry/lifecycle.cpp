@@ -1,0 +1,56 @@
+// The process's start, forks and exit.
+
+#include <cstdlib>
+
+#include "interpose/late/late_calls.h"
+#include "interpose/loader/fork_gate.h"
+#include "interpose/recorder/options.h"
+#include "interpose/recorder/recorder.h"
+#include "interpose/system/files.h"
+
+extern "C" int __register_atfork(void (*)(), void (*)(), void (*)(), void* module);
+
+namespace gpuleak::entry {
+namespace {
+
+using recorder::Recorder;
+
+void at_exit(int status, void* /*unused*/) {
+  Recorder::mark_ending(ledger::Ending::exited, status);
+  Recorder* recorder = Recorder::current();
+  // An exit from a signal handler may find the recorder's locks held. The ledger serves without a report.
+  if (recorder == nullptr || recorder::this_thread.busy || !recorder->belongs_to_this_process()) return;
+  recorder::shielded(recorder, [&] { recorder->finish(); });
+}
+
+void before_fork() {
+  late::prepare_fork();
+  loader::ForkGate::close();
+}
+
+void after_fork_in_parent() {
+  loader::ForkGate::open();
+  late::resume_in_parent();
+}
+
+void after_fork_in_child() {
+  Recorder::forget();
+  loader::ForkGate::open_in_child();
+  late::resume_in_child();
+}
+
+[[gnu::constructor]] void at_load() {
+  recorder::shielded(nullptr, [] {
+    system::remember_stderr();
+    // Registered this early, it runs after every destructor, those of libraries included.
+    on_exit(at_exit, nullptr);
+    // With no module handle, the handlers outlast this library's destructors.
+    __register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
+    recorder::export_folder();
+    const bool is_rank = recorder::claim_rank();
+    if (is_rank || recorder::options().started_by_run) recorder::leave_marker();
+  });
+}
+
+}  // namespace
+}  // namespace gpuleak::entry

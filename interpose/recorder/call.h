@@ -1,0 +1,87 @@
+// One hooked call, from the recorder's side: its thread, time and stack, and the note that it is under way.
+#pragma once
+#include "interpose/recorder/recorder.h"
+
+namespace gpuleak::recorder {
+
+struct CallName {
+  const char* text;
+  std::atomic<uint64_t> stored{0};  // a recorder's generation, and the text's id in its ledger
+};
+
+class Call {
+ public:
+  explicit Call(CallName& name) : name_(name), recorder_(Recorder::current()) {}
+  ~Call() {
+    if (state_ == nullptr || recorder_ != Recorder::current()) return;
+    state_->stored->stack = outer_stack_;
+    ledger::publish(state_->stored->call, outer_call_);
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  bool recording() const { return recorder_ != nullptr; }
+  // For a call during which the recorder started.
+  void join_recorder() {
+    if (recorder_ == nullptr) recorder_ = Recorder::current();
+  }
+
+  // Does nothing without a recorder. The members below are for use inside `work`.
+  template <class Work>
+  [[gnu::always_inline]] void record(Work&& work) {
+    if (recorder_ == nullptr || recorder_ != Recorder::current()) return;
+    shielded(recorder_, [&] {
+      if (state_ == nullptr) enter();
+      work();
+    });
+  }
+
+  Recorder& recorder() const { return *recorder_; }
+  model::Tracker& tracker() const { return recorder_->tracker; }
+  ThreadState& state() const { return *state_; }
+  uint64_t time() const { return time_; }
+
+  // The first use takes the stack.
+  [[gnu::always_inline]] model::Caller caller() {
+    if (stack_ == 0) state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id());
+    return {state_->actor, stack_, time_};
+  }
+  model::Caller caller_without_stack() const { return {state_->actor, stack_, time_}; }
+
+ private:
+  [[gnu::always_inline]] void enter() {
+    const ledger::Id name = name_id();
+    state_ = &recorder_->threads.current();
+    ledger::Thread& stored = *state_->stored;
+    stored.last_call_time = time_ = system::coarse_now();
+    outer_call_ = stored.call;
+    outer_stack_ = std::exchange(stored.stack, 0);
+    ledger::publish(stored.call, name);
+  }
+
+  ledger::Id name_id() {
+    uint64_t stored = name_.stored.load(std::memory_order_relaxed);
+    if (stored >> 32 != recorder_->generation) [[unlikely]] {
+      name_.stored = stored = uint64_t{recorder_->generation} << 32 | recorder_->ledger.text(name_.text);
+    }
+    return static_cast<ledger::Id>(stored);
+  }
+
+  CallName& name_;
+  Recorder* recorder_;
+  ThreadState* state_ = nullptr;
+  uint64_t time_ = 0;
+  ledger::Id stack_ = 0;
+  ledger::Id outer_call_ = 0;
+  ledger::Id outer_stack_ = 0;
+};
+
+// A call that acquires or releases had to be passed on unseen.
+inline void note_reentry() {
+  if (Recorder* recorder = Recorder::current()) {
+    recorder->ledger.mark_incomplete(
+        "CUDA was called from a signal handler or an allocator while another call was being recorded");
+  }
+}
+
+}  // namespace gpuleak::recorder

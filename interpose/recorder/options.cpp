@@ -1,0 +1,104 @@
+#include "interpose/recorder/options.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <string_view>
+
+#include "interpose/loader/lookup.h"
+#include "interpose/system/files.h"
+
+namespace gpuleak::recorder {
+namespace {
+
+constexpr const char* kInheritedFolder = "GPULEAK_AUTO_DIR";
+constexpr const char* kClaimedRank = "GPULEAK_MARKED_RANK";
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Shells define a setenv of their own, which is not ready before main.
+void set_variable(const char* name, const std::string& value) {
+  loader::NextDefinition<int(const char*, const char*, int)>("setenv").get()(name, value.c_str(), 1);
+}
+
+bool flag(const char* name, bool otherwise) {
+  std::string value = variable(name);
+  for (char& c : value) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  if (value.empty()) return otherwise;
+  return value != "0" && value != "no" && value != "off" && value != "false";
+}
+
+std::string absolute(const std::string& path) {
+  return path.empty() || path.starts_with('/') ? path : system::working_directory() + "/" + path;
+}
+
+std::string new_folder(const Launch& launch) {
+  const std::string plain = absolute(default_folder_name(program_invocation_name, launch));
+  std::string folder = plain;
+  // In a container every run can have the same pid. The ranks of a job, though, must agree on the name.
+  for (int n = 2; launch.job.empty() && system::exists(folder); ++n) folder = plain + "." + std::to_string(n);
+  return folder;
+}
+
+Options read_options() {
+  Options read;
+  read.launch = detect_launch();
+  read.folder = absolute(variable("GPULEAK_DIR"));
+  read.folder_is_automatic = read.folder.empty();
+  if (read.folder.empty()) read.folder = variable(kInheritedFolder);
+  if (read.folder.empty()) read.folder = new_folder(read.launch);
+  while (read.folder.size() > 1 && read.folder.ends_with('/')) read.folder.pop_back();
+  read.ledger_folder = absolute(variable("GPULEAK_LEDGER_DIR"));
+  read.temporary_folder = absolute(variable("TMPDIR"));
+  read.run_id = variable("GPULEAK_RUN_ID");
+  read.started_by_run = variable("GPULEAK_RUN_PARENT") == std::to_string(getppid());
+  read.tensors = flag("GPULEAK_TENSORS", false);
+  read.patch = flag("GPULEAK_PATCH", true);
+  read.quiet = flag("GPULEAK_QUIET", false);
+  read.libunwind = variable("GPULEAK_UNWINDER") != "glibc";
+  return read;
+}
+
+// Each command typed at a prompt is a run of its own.
+bool is_interactive_shell() {
+  constexpr auto kShells = std::to_array<std::string_view>({"sh", "bash", "dash", "zsh", "ksh", "csh", "tcsh", "fish"});
+  std::string_view name = program_invocation_short_name;
+  if (name.starts_with('-')) name.remove_prefix(1);
+  if (std::ranges::find(kShells, name) == kShells.end() || isatty(STDIN_FILENO) == 0) return false;
+  const std::vector<std::string> words = system::command_line();
+  return words.size() < 2 || words.back().starts_with('-');
+}
+
+}  // namespace
+
+const Options& options() {
+  // No guard variable and no destructor: it is needed before constructors, across forks and after destructors.
+  static constinit std::atomic<const Options*> known{nullptr};
+  if (const Options* options = known.load(std::memory_order_acquire)) return *options;
+  const Options* expected = nullptr;
+  const auto* read = new Options(read_options());
+  if (!known.compare_exchange_strong(expected, read)) delete read;
+  return *known;
+}
+
+void export_folder() {
+  if (options().folder_is_automatic && !is_interactive_shell()) set_variable(kInheritedFolder, options().folder);
+}
+
+bool claim_rank() {
+  const Launch& launch = options().launch;
+  if (!launch.rank) return false;
+  const std::string claim = options().folder + ":" + std::to_string(*launch.rank);
+  if (variable(kClaimedRank) == claim) return false;
+  set_variable(kClaimedRank, claim);
+  return true;
+}
+
+}  // namespace gpuleak::recorder

@@ -1,0 +1,31 @@
+// What the environment asked for when the process started. A program may change its variables and directory later.
+#pragma once
+#include <string>
+
+#include "report/format/launcher.h"
+
+namespace gpuleak::recorder {
+
+struct Options {
+  std::string folder;  // absolute
+  bool folder_is_automatic = false;
+  std::string ledger_folder;
+  std::string temporary_folder;
+  std::string run_id;
+  bool started_by_run = false;
+  bool tensors = false;
+  bool patch = true;
+  bool quiet = false;
+  bool libunwind = true;
+  Launch launch;
+};
+
+// The first call reads the environment.
+const Options& options();
+
+// Lets the programs that this one starts share its automatic folder. Only while there is one thread.
+void export_folder();
+// True once for each rank: its children, which inherit its variables, get false. Only while there is one thread.
+bool claim_rank();
+
+}  // namespace gpuleak::recorder

@@ -1,0 +1,112 @@
+#include "interpose/recorder/recorder.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "interpose/recorder/identity.h"
+#include "interpose/recorder/options.h"
+#include "interpose/recorder/summary.h"
+#include "interpose/stack/unwinder.h"
+#include "interpose/system/files.h"
+#include "report/format/process_json.h"
+
+namespace gpuleak::recorder {
+
+constinit Recorder::Place Recorder::plain_place_;
+constinit std::atomic<Recorder::Place*> Recorder::place_{&plain_place_};
+constinit std::atomic<Recorder*> Recorder::latest_{nullptr};
+
+Recorder::Recorder(bool libunwind)
+    : generation(latest_ != nullptr ? latest_.load()->generation + 1 : 1),
+      identity(identify_process()),
+      files(identity),
+      ledger(files.storage()),
+      tracker(ledger, system::precise_now),
+      failed_allocations(ledger, tracker.usage()),
+      stacks(ledger),
+      devices(ledger),
+      threads(ledger, tracker.usage()),
+      inherited_(latest_) {
+  ledger::Header& header = ledger.header();
+  header.pid = identity.pid;
+  header.start_time = system::coarse_now();
+  header.start_unix_time = system::nanoseconds(CLOCK_REALTIME);
+  header.forked = static_cast<uint8_t>(inherited_ != nullptr);
+  header.tensors_tracked = static_cast<uint8_t>(options().tensors);
+  header.libunwind = static_cast<uint8_t>(libunwind);
+  ledger.notice(ledger::Topic::identity, record::marker_text(identity));
+  files.reveal(ledger);
+}
+
+// The kernel zeroes this page in a child, also after a raw fork or clone, which runs no fork handler.
+Recorder::Place& Recorder::wiped_place() {
+  Place* expected = &plain_place_;
+  if (place_ != expected) return *place_;
+  void* page = mmap(nullptr, sizeof(Place), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) throw std::bad_alloc();
+  madvise(page, sizeof(Place), MADV_WIPEONFORK);
+  if (!place_.compare_exchange_strong(expected, new (page) Place)) munmap(page, sizeof(Place));
+  return *place_;
+}
+
+Recorder* Recorder::start() {
+  const system::Undisturbed undisturbed;
+  if (forked_after_start()) stack::abandon_libunwind();
+  const bool libunwind = options().libunwind && stack::load_libunwind();
+  // glibc loads its unwinder at the first backtrace.
+  std::array<void*, 1> frame{};
+  stack::unwind(frame);
+
+  Place& place = wiped_place();
+  if (place.claimed.exchange(true)) {
+    while (!place.settled) system::pause_briefly();
+    return place.recorder;
+  }
+  try {
+    place.recorder = latest_ = new Recorder(libunwind);
+  } catch (const std::exception&) {
+    system::say("out of memory, so this process is not recorded");
+  }
+  place.settled = true;
+  return place.recorder;
+}
+
+void Recorder::forget() {
+  Place& place = *place_;
+  place.recorder = nullptr;
+  place.claimed = place.settled = false;
+}
+
+bool Recorder::forked_after_start() {
+  const Recorder* latest = latest_;
+  return latest != nullptr && (latest->inherited_ != nullptr || !latest->belongs_to_this_process());
+}
+
+bool Recorder::belongs_to_this_process() const { return identity.pid == static_cast<uint32_t>(getpid()); }
+
+void Recorder::mark_ending(ledger::Ending ending, int status) {
+  Recorder* recorder = current();
+  if (recorder == nullptr || !recorder->belongs_to_this_process()) return;
+  ledger::Header& header = recorder->ledger.header();
+  // A handler of SIGABRT may call _exit, but the process still gave up.
+  if (header.ending == ledger::Ending::aborted && status != 0) return;
+  header.end_time = system::precise_now();
+  header.exit_status = status & 0xff;
+  ledger::publish(header.ending, ending);
+}
+
+void Recorder::finish() {
+  const system::Undisturbed undisturbed;
+  const record::Process process = snapshot(ledger);
+  files.write_final(process);
+  if (options().quiet || files.failed()) return;
+  const std::string summary = summarise(process);
+  if (summary.empty()) return;
+  const std::string rank = identity.rank ? "rank " + std::to_string(*identity.rank) + ": " : "";
+  const std::string here = system::working_directory() + "/";
+  const std::string& folder = options().folder;
+  system::say(rank + summary + "; see: gpuleak report " +
+              (folder.starts_with(here) ? folder.substr(here.size()) : folder));
+}
+
+}  // namespace gpuleak::recorder

@@ -1,0 +1,80 @@
+// All that one process records. It starts at the first use of CUDA and is never destroyed.
+#pragma once
+#include "interpose/model/captures.h"
+#include "interpose/model/failed_allocations.h"
+#include "interpose/model/graph_memory.h"
+#include "interpose/model/primary_retains.h"
+#include "interpose/recorder/devices.h"
+#include "interpose/recorder/report_files.h"
+#include "interpose/recorder/threads.h"
+
+namespace gpuleak::recorder {
+
+class Recorder {
+ public:
+  // Null before the start, and in a forked child until it starts its own.
+  static Recorder* current() {
+    return place_.load(std::memory_order_acquire)->recorder.load(std::memory_order_acquire);
+  }
+  // Calls the loader, so no lock may be held. Null if memory has run out.
+  static Recorder* start();
+  // For the child of a fork, which must never touch its parent's ledger.
+  static void forget();
+  // Whether an ancestor had started CUDA before it forked this process.
+  static bool forked_after_start();
+
+  // False in the child of a vfork, which shares its memory.
+  bool belongs_to_this_process() const;
+  // Safe in a signal handler and in the child of a vfork.
+  static void mark_ending(ledger::Ending ending, int status);
+  // Writes the report, and the line on stderr.
+  void finish();
+
+  // Differs from that of every recorder that this process inherited.
+  const uint32_t generation;
+  const record::Identity identity;
+  ReportFiles files;
+  ledger::Ledger ledger;
+  model::Tracker tracker;
+  model::Captures captures;
+  model::GraphMemory graph_memory;
+  model::PrimaryRetains primary_retains;
+  model::FailedAllocations failed_allocations;
+  stack::StackDepot stacks;
+  Devices devices;
+  Threads threads;
+
+ private:
+  struct Place {
+    std::atomic<Recorder*> recorder{nullptr};
+    std::atomic<bool> claimed{false};
+    std::atomic<bool> settled{false};
+  };
+
+  explicit Recorder(bool libunwind);
+  static Place& wiped_place();
+
+  static Place plain_place_;
+  static std::atomic<Place*> place_;
+  static std::atomic<Recorder*> latest_;
+  const Recorder* const inherited_;  // also keeps it reachable, for leak checkers
+};
+
+// Runs the recorder's own work so that the program notices nothing: no changed errno, no exception, no re-entry.
+template <class Work>
+[[gnu::always_inline]] inline void shielded(Recorder* recorder, Work&& work) {
+  int& error = errno;
+  const int error_before = error;
+  this_thread.busy = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  try {
+    work();
+  } catch (const std::exception&) {
+    if (recorder != nullptr) recorder->ledger.mark_incomplete("the recorder ran out of memory");
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  this_thread.busy = false;
+  error = error_before;
+}
+
+}  // namespace gpuleak::recorder

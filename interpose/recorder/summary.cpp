@@ -1,0 +1,51 @@
+#include "interpose/recorder/summary.h"
+
+#include "interpose/recorder/known_code.h"
+
+namespace gpuleak::recorder {
+namespace {
+
+// Every program that uses the runtime holds these to the end, and the runtime releases them too late.
+bool is_routine(Resource resource, const record::Stack& stack) {
+  return resource == Resource::module || resource == Resource::tensor || stack.call.starts_with("cuDevicePrimaryCtx");
+}
+
+void add_count(std::string& text, uint64_t count, const char* one, const char* many) {
+  if (count != 0) text += (text.empty() ? "" : ", ") + std::to_string(count) + " " + (count == 1 ? one : many);
+}
+
+}  // namespace
+
+std::vector<record::Holding> application_holdings(const record::Process& process) {
+  KnownCode known;
+  std::vector<record::Holding> holdings;
+  for (const record::Holding& holding : process.holdings) {
+    if (holding.kept || is_routine(holding.resource, process.stacks[holding.stack])) continue;
+    if (!known.made_by_library(process, holding.stack)) holdings.push_back(holding);
+  }
+  return holdings;
+}
+
+std::string summarise(const record::Process& process) {
+  uint64_t leaks = 0;
+  uint64_t violations = 0;
+  uint64_t refusals = 0;
+  for (const record::Holding& holding : application_holdings(process)) {
+    if (holding.resource != Resource::context || holding.count > 1) leaks += holding.count;
+  }
+  KnownCode known;
+  for (const record::Incident& incident : process.incidents) {
+    const auto stack = incident.offending ? incident.offending : incident.acquired;
+    if (!stack || is_routine(incident.resource, process.stacks[*stack])) continue;
+    if (incident.kind != Kind::leak) violations += incident.count;
+    if (incident.kind == Kind::leak && !known.made_by_library(process, *stack)) leaks += incident.count;
+  }
+  for (const record::OutOfMemory& failure : process.out_of_memory) refusals += failure.count - failure.recovered;
+  std::string text;
+  add_count(text, violations, "call out of order", "calls out of order");
+  add_count(text, leaks, "resource never released", "resources never released");
+  add_count(text, refusals, "failed allocation", "failed allocations");
+  return text;
+}
+
+}  // namespace gpuleak::recorder

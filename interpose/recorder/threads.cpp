@@ -1,0 +1,48 @@
+#include "interpose/recorder/threads.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace gpuleak::recorder {
+
+Threads::Threads(ledger::Ledger& ledger, model::UsageBook& usage) : ledger_(ledger), usage_(usage), pid_(getpid()) {
+  if (pthread_key_t key = 0; pthread_key_create(&key, retire) == 0) key_ = key;
+}
+
+ThreadState& Threads::enrol() {
+  const std::lock_guard lock(mutex_);
+  if (spare_.empty()) {
+    spare_.reserve(2 * all_.size() + 1);  // so that retiring cannot fail
+    ledger::Thread* stored = ledger_.append(ledger::Thread{}).record;
+    spare_.push_back(&all_.emplace_back());
+    spare_.back()->owner = this;
+    spare_.back()->stored = stored;
+  }
+  ThreadState& state = *spare_.back();
+  spare_.pop_back();
+  state.stored->id = state.actor.thread = static_cast<uint32_t>(syscall(SYS_gettid));
+  if (key_) pthread_setspecific(*key_, &state);
+  this_thread.state = &state;
+  return state;
+}
+
+// A destructor that runs after this one and calls CUDA enrols the thread again.
+void Threads::retire(void* state) {
+  ThreadState& leaving = *static_cast<ThreadState*>(state);
+  Threads& threads = *leaving.owner;
+  if (threads.pid_ != getpid()) return;  // it is the parent's, seen after a fork
+  this_thread.state = nullptr;
+  this_thread.busy = true;
+  threads.usage_.close(leaving.actor.account);
+  ledger::publish(leaving.stored->call, 0);
+  leaving.retry = {};
+  leaving.actor.refused = nullptr;
+  leaving.workspace.memo.clear();
+  {
+    const std::lock_guard lock(threads.mutex_);
+    threads.spare_.push_back(&leaving);
+  }
+  this_thread.busy = false;
+}
+
+}  // namespace gpuleak::recorder
