@@ -57,14 +57,13 @@ void IpcJoin::add(const ProcessView& view, const Fate& fate, Observations& obser
     if (span.exported && (!closed || span.released)) open_exports.emplace(view.origin(span.acquired), span.resource);
   }
   if (open_exports.empty()) return;
-  const auto exported = std::ranges::stable_partition(observations, [&](const Observation& held) {
+  const auto exported = std::stable_partition(observations.begin(), observations.end(), [&](const Observation& held) {
     return held.kind == Kind::growth || !is_about_holding(held.kind) ||
            !open_exports.contains({held.acquired, held.resource});
   });
-  if (exported.empty()) return;
-  still_exported_[view.index].assign(std::make_move_iterator(exported.begin()),
-                                     std::make_move_iterator(exported.end()));
-  observations.erase(exported.begin(), exported.end());
+  if (exported == observations.end()) return;
+  still_exported_[view.index].assign(std::make_move_iterator(exported), std::make_move_iterator(observations.end()));
+  observations.erase(exported, observations.end());
 }
 
 std::vector<IpcJoin::Fault> IpcJoin::faults_of(Handle& handle) {

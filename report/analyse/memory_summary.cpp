@@ -88,7 +88,11 @@ void compare_with_driver(Gpu& gpu) {
   for (size_t i = 0; i < driver.values.size(); ++i) {
     const uint64_t time = driver.start + i * driver.interval;
     const uint64_t used = driver.values[i];
-    if (i == 0 || used != driver.values[i - 1]) tracked = std::min(used, value_at(gpu.tracked_bytes, time));
+    if (i == 0 || used != driver.values[i - 1]) {
+      // It was asked at some time between these two.
+      tracked = std::min(
+          used, std::max(value_at(gpu.tracked_bytes, time - driver.interval), value_at(gpu.tracked_bytes, time)));
+    }
     if (used > gpu.driver_peak) {
       gpu.driver_peak = used;
       gpu.tracked_at_driver_peak = tracked;

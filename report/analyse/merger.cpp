@@ -88,7 +88,7 @@ void Merger::expect_ranks(const std::string& job, int32_t ranks) {
 
 void Merger::add_remarks(const record::Process& process) {
   ipc_dropped_ += process.ipc_dropped;
-  if (process.unwinder == "glibc") {
+  if (process.unwinder == "glibc" && !process.forked) {
     remarks_.insert("libunwind was not found, so glibc's slower backtrace took the stacks; install libunwind8");
   }
   if (!process.python_unsupported.empty()) {

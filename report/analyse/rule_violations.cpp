@@ -55,7 +55,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
   violation.gpu = view.gpu_uuid(incident.device);
   violation.name = incident.name;
   if (incident.result) {
-    violation.result = result_name(offending.hooked, *incident.result);
+    violation.result = result_name(offending.trace->call, *incident.result);
   } else if (view.record.state == ProcessState::terminated) {
     violation.notes.emplace_back("the call never returned: the process died in it");
   }

@@ -62,7 +62,9 @@ std::string what_happened(const Finding& finding) {
     case Kind::freed_while_imported:
       return fmt::format("{} {} while {} had it open", amount, finding.stacks.offending ? released : "lost",
                          finding.owner == kApplication ? "another process" : finding.owner + " in another process");
-    case Kind::freed_while_registered: return fmt::format("host memory unmapped while still registered: {}", amount);
+    case Kind::freed_while_registered:
+      return fmt::format("{} of host memory unmapped while still registered{}", format_bytes(finding.usage.bytes),
+                         repeats);
     case Kind::use_after_fork:
       return fmt::format("{} called in a child forked after CUDA had started{}", call, repeats);
     case Kind::out_of_memory:

@@ -65,8 +65,10 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
       write_note(page, one_line(finding, options) + (finding.kind == Kind::out_of_memory ? "; a retry succeeded" : ""));
     } else if (finding.owner != kApplication) {
       libraries[finding.owner].push_back(&finding);
-    } else {
-      (finding.kind == Kind::live_at_termination ? unfinished : usual).push_back(&finding);
+    } else if (finding.kind == Kind::leak) {
+      usual.push_back(&finding);
+    } else if (finding.resource != Resource::context && finding.resource != Resource::module) {
+      unfinished.push_back(&finding);
     }
   }
   if (!unfinished.empty()) {

@@ -54,7 +54,8 @@ void write_peaks(Page& page, const Report& report, const RenderOptions& options)
   }
   std::ranges::stable_sort(peaks, larger, &Peak::usage);
   // Reserved addresses cost nothing, however large.
-  std::ranges::stable_partition(peaks, [](const Peak* peak) { return peak->resource != Resource::vmm_reservation; });
+  std::stable_partition(peaks.begin(), peaks.end(),
+                        [](const Peak* peak) { return peak->resource != Resource::vmm_reservation; });
   std::vector<std::string> lesser;
   for (size_t i = 0; i < peaks.size(); ++i) {
     const Peak& peak = *peaks[i];

@@ -27,7 +27,7 @@ std::string reservation(const Report& report) {
   std::vector<std::string> parts;
   const auto mention = [&](size_t number, std::string_view singular, std::string_view plural) {
     if (number == 0) return;
-    parts.push_back(fmt::format("{} {}", report.processes.size() == 1 ? "it" : std::to_string(number),
+    parts.push_back(fmt::format("{} {}", report.processes.size() == 1 ? "The process" : format_count(number, "process"),
                                 number == 1 ? singular : plural));
   };
   mention(count([](const Process& p) { return p.state == ProcessState::terminated && !p.replaced; }),
@@ -36,7 +36,7 @@ std::string reservation(const Report& report) {
   mention(count([](const Process& p) { return p.state == ProcessState::running; }), "is still running",
           "are still running");
   const auto killed = std::ranges::find_if(report.runs, [](const Run& run) { return run.ending.signal.has_value(); });
-  if (parts.empty() && killed != report.runs.end()) return "the command " + format_ending(killed->ending);
+  if (parts.empty() && killed != report.runs.end()) return "The command " + format_ending(killed->ending);
   return format_list(parts);
 }
 
@@ -61,12 +61,12 @@ std::string verdict(const Report& report) {
   const auto errors = std::ranges::count(report.findings, Severity::error, &Finding::severity);
   const auto warnings = std::ranges::count(report.findings, Severity::warning, &Finding::severity);
   const std::string novelty = report.baseline.empty() ? "" : "new ";
-  std::string text = errors == 0 ? "No " + novelty + "errors" : format_count(errors, novelty + "error");
+  const std::string why = reservation(report);
+  const bool all_clear = errors == 0 && why.empty() && report.complete();
+  std::string text = all_clear ? "No " + novelty + "errors" : format_count(errors, novelty + "error");
   if (warnings > 0) text += " and " + format_count(warnings, novelty + "warning");
   text += " in " + who_ran(report);
-  if (const std::string why = reservation(report); !why.empty()) {
-    text += fmt::format("{} {}, so leaks could not be judged", errors == 0 ? " so far, but" : ";", why);
-  }
+  if (!why.empty()) text = fmt::format("{}, so leaks could not be judged. So far, {}", why, text);
   return (report.complete() ? "" : "No verdict: the evidence is incomplete. ") + text + "." + peak_sentence(report);
 }
 

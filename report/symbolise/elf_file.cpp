@@ -73,8 +73,8 @@ void ElfFile::index_functions() {
   }
   // Of aliases the shortest is the public one: MPI_Send, not PMPI_Send.
   std::ranges::sort(functions_, {}, [](const Function& f) { return std::tuple(f.start, f.name.size(), f.name); });
-  const auto aliases = std::ranges::unique(functions_, {}, &Function::start);
-  functions_.erase(aliases.begin(), aliases.end());
+  const auto are_aliases = [](const Function& a, const Function& b) { return a.start == b.start; };
+  functions_.erase(std::unique(functions_.begin(), functions_.end(), are_aliases), functions_.end());
 }
 
 std::string_view ElfFile::function_at(uint64_t address) {
