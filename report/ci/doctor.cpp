@@ -84,9 +84,10 @@ Result check_folder() {
 }
 
 Result check_interception() {
-  // Under srun or mpirun the probe would pass for one rank of many. These two outrank any launcher's variables.
+  // Under srun or mpirun the probe would pass for one rank of many. These outrank any launcher's variables.
   setenv("RANK", "0", 1);
   setenv("WORLD_SIZE", "1", 1);
+  setenv("TORCHELASTIC_RUN_ID", "doctor", 1);
   const ScratchFolder scratch(folder_for_reports());
   cli::RunOptions run;
   run.command = {fs::read_symlink("/proc/self/exe"), "doctor", "--probe"};
