@@ -1,0 +1,7 @@
+#include "report/format/process_json.h"
+#include "tests/fuzz/pipeline.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  gpuleak::fuzz::exercise_result_of([&] { return gpuleak::record::parse_process({data, size}); });
+  return 0;
+}

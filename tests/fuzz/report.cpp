@@ -1,0 +1,7 @@
+#include "report/render/json.h"
+#include "tests/fuzz/pipeline.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  gpuleak::fuzz::exercise_result_of([&] { return gpuleak::report::parse_report({data, size}); });
+  return 0;
+}

@@ -1,0 +1,21 @@
+// The two kinds of file that people write by hand: suppressions, and lists of libraries.
+#include "report/analyse/suppressions.h"
+
+#include "report/analyse/known_libraries.h"
+#include "report/analyse/rule_text.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  using namespace gpuleak::report;
+  const std::string text(data, size);
+  try {
+    for (const Suppression& rule : parse_suppressions(text, "input")) contains_pattern(text, rule.pattern);
+  } catch (const InputError&) {
+  }
+  try {
+    KnownLibraries libraries;
+    libraries.extend(text, "input");
+    static_cast<void>(libraries.of_code(text, text));
+  } catch (const InputError&) {
+  }
+  return 0;
+}
