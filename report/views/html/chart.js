@@ -47,6 +47,8 @@ function makeGrid() {
   }
   if (start > end) return {start: 0, step: 1, seconds: []};
   while ((end - start) / step > MOST_POINTS) step *= 2;
+  // The timelines of running processes end up to a step apart, so their sum would seem to fall at the last point.
+  if (report.processes.filter((process) => process.ending === 'running').length > 1) end -= step;
   const length = Math.ceil((end - start) / step) + 1;
   return {start, step, seconds: Array.from({length}, (_, i) => (i * step) / 1000)};
 }
@@ -99,7 +101,7 @@ function chartAxes(unit) {
   const decimal = Array.from({length: 20}, (_, i) => [1, 2, 5].map((digit) => digit * 10 ** i)).flat();
   const binary = Array.from({length: 64}, (_, i) => 2 ** i);
   return [
-    {...common, size: 26, space: 80, incrs: [...clock, ...hours], values: (_, ticks) => ticks.map(formatSeconds)},
+    {...common, size: 26, space: 56, incrs: [...clock, ...hours], values: (_, ticks) => ticks.map(formatSeconds)},
     {
       ...common,
       size: 66,
@@ -146,9 +148,9 @@ class Chart {
       this.area.append(make('p', 'empty', 'Nothing was held at the moments sampled.'));
       return;
     }
-    const showValues = this.fillLegend(curves, unit);
-    const rows = curves.map((curve) => curve.values);
     const stacked = style === 'stacked';
+    const showValues = this.fillLegend(curves, unit, stacked);
+    const rows = curves.map((curve) => curve.values);
     /** @type {(index: number, alpha: string) => () => string} */
     const paint = (index, alpha) => () => cssValue(curves[index].colour) + alpha;
     /** @type {uPlot.Band[]} */
@@ -181,9 +183,10 @@ class Chart {
   /**
    * @param {Curve[]} curves
    * @param {'bytes' | 'count'} unit
+   * @param {boolean} stacked The top layer is then listed first.
    * @returns {(point: ?number) => void} Shows the values at a point, or else the largest.
    */
-  fillLegend(curves, unit) {
+  fillLegend(curves, unit, stacked) {
     const moment = make('div', 'moment');
     this.legend.append(moment);
     const cells = curves.map((curve) => {
@@ -191,7 +194,9 @@ class Chart {
       swatch.style.background = `var(${curve.colour})`;
       const cell = make('span', 'value');
       const tag = curve.tag ? make('span', 'badge warning', curve.tag) : null;
-      this.legend.append(make('div', 'entry', swatch, clipped('label', curve.label), tag, cell));
+      const entry = make('div', 'entry', swatch, clipped('label', curve.label), tag, cell);
+      if (stacked) moment.after(entry);
+      else this.legend.append(entry);
       return cell;
     });
     /** @param {?number} point */

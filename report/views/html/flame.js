@@ -2,6 +2,7 @@
 
 const FLAME_ROW_HEIGHT = 22;
 const NARROWEST_SHARE = 0.002;
+const FRAMES_A_BUNDLE = 50;
 
 /** @typedef {{name: string, place: string, source: string, style: string}} FlameLabel */
 
@@ -60,6 +61,27 @@ function flameTree(measure, moment, allFrames) {
 }
 
 /**
+ * Largest first. Those too narrow to see are bundled, so that a click still reaches them.
+ * @param {FlameNode} parent
+ * @param {FlameNode} focus
+ */
+function calleesToDraw(parent, focus) {
+  const callees = [...parent.children.values()].sort((a, b) => b.value - a.value);
+  if (parent.label.style === 'bundle') return parent === focus ? callees : [];
+  const drawn = callees.filter((node) => node.value / focus.value >= NARROWEST_SHARE);
+  for (let first = drawn.length; first < callees.length; first += FRAMES_A_BUNDLE) {
+    const members = callees.slice(first, first + FRAMES_A_BUNDLE);
+    drawn.push({
+      label: {name: `${members.length} smaller`, place: '', source: '', style: 'bundle'},
+      value: members.reduce((sum, node) => sum + node.value, 0),
+      parent,
+      children: new Map(members.map((node, i) => [String(i), node])),
+    });
+  }
+  return drawn;
+}
+
+/**
  * `focus` and its callers get the whole width. Left and width are shares of that.
  * @param {FlameNode} focus
  */
@@ -71,7 +93,7 @@ function flameLayout(focus) {
   const pending = [{node: focus, depth: callers.length, left: 0, width: 1}];
   for (const box of pending) {
     let left = box.left;
-    for (const node of [...box.node.children.values()].sort((a, b) => b.value - a.value)) {
+    for (const node of calleesToDraw(box.node, focus)) {
       const width = node.value / focus.value;
       if (width >= NARROWEST_SHARE) pending.push({node, depth: box.depth + 1, left, width});
       left += width;
@@ -94,7 +116,9 @@ function drawFlame(area, readout, focus, unit) {
     const amount = formatAmount(node.value, unit);
     const box = button(`frame ${style}`, '', () => drawFlame(area, readout, node, unit));
     const file = place.slice(place.lastIndexOf('/') + 1);
-    box.append(make('span', '', name || file, ' ', make('small', '', name && file && `${file} · `, amount)));
+    const withoutParameters = name.replace(/\([^()]*\)( const)?$/, '');
+    const detail = make('small', '', name && file && `${file} · `, amount);
+    box.append(make('span', '', withoutParameters || file, ' ', detail));
     Object.assign(box.style, {left: `${left * 100}%`, width: `${width * 100}%`, top: `${depth * FLAME_ROW_HEIGHT}px`});
     const share = `${amount} (${((node.value / total) * 100).toFixed(1)}%)`;
     box.title = [share, name, place].filter(Boolean).join('  ');
@@ -128,7 +152,8 @@ function flameSection() {
   choice.selectedIndex = firstMeasure(choices);
   const allFrames = checkBox('', 'All frames', false, update);
   update();
-  const caption = make('p', 'caption', "The largest stacks. Each process's own peak of each resource is added up.");
+  const sum = report.processes.length > 1 ? ', summed over the processes, each at its own peak or end' : '';
+  const caption = make('p', 'caption', `The largest stacks${sum}.`);
   const panel = make('div', 'panel', area, readout, caption);
   return section('held', 'Who held it', [allFrames.label, moment, choice], panel);
 }

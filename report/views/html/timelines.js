@@ -32,7 +32,8 @@ function siteChart(grid) {
   const update = () => {
     const measure = choices[choice.selectedIndex];
     const missing = report.sites.filter((site) => measure.includes(site.resource) && !site[measure.unit]).length;
-    const caption = missing > 0 ? `Sites too small or too brief to draw: ${formatCount(missing)}.` : '';
+    const sum = report.processes.length > 1 ? `The sum of ${formatCount(report.processes.length)} processes. ` : '';
+    const caption = sum + (missing > 0 ? `Sites too small or too brief to draw: ${formatCount(missing)}.` : '');
     chart.show(siteCurves(measure, grid), measure.unit, 'stacked', caption);
   };
   const choice = dropDown('Resource', choices.map((measure) => measure.label), update);
@@ -105,7 +106,7 @@ function idleTimeline(process) {
 function driverCaption(gpu) {
   const rising = gpu.unexplainedRate > 0 ? ` That part grows by ${formatBytes(gpu.unexplainedRate)}/s.` : '';
   return (
-    `At the driver's peak, ${formatBytes(gpu.driverPeak)} of ${formatBytes(gpu.total)} was in use and ` +
+    `${gpu.name}: at the peak, ${formatBytes(gpu.driverPeak)} of ${formatBytes(gpu.total)} was in use and ` +
     `${formatBytes(gpu.unexplained)} was unexplained.${rising} The driver's figure is for the whole GPU: it ` +
     'includes contexts, code, the memory behind handles, and other processes.'
   );
@@ -126,7 +127,7 @@ function driverChart(grid) {
     ];
     chart.show(curves, 'bytes', 'lines', driverCaption(gpu));
   };
-  const choice = dropDown('GPU', gpus.map((gpu) => `${gpu.name} ${gpu.uuid.slice(0, 12)}`), update);
+  const choice = dropDown('GPU', gpus.map((gpu) => gpu.uuid.slice(0, 12)), update);
   const chart = new Chart('by-gpu', 'Against the driver', grid, [choice]);
   update();
   return chart.element;

@@ -124,9 +124,10 @@ std::string row_text(const Row& row, const View& view, Columns columns) {
 }
 
 Line gpu_line(const GpuLoad& gpu) {
-  return {fmt::format("{}: {} of {} in use, {} tracked, {} unexplained{}", gpu.name, format_bytes(gpu.used),
-                      format_bytes(gpu.total), format_bytes(gpu.tracked), format_bytes(gpu.used - gpu.tracked),
-                      gpu.unexplained_grows ? " and growing" : ""),
+  const uint64_t unexplained = gpu.used - std::min(gpu.used, gpu.tracked);
+  return {fmt::format("{}: {} tracked, {} unexplained{}; driver last saw {} of {}", gpu.name, format_bytes(gpu.tracked),
+                      format_bytes(unexplained), gpu.unexplained_grows ? " and growing" : "", format_bytes(gpu.used),
+                      format_bytes(gpu.total)),
           gpu.unexplained_grows ? Style::warning : Style::normal};
 }
 

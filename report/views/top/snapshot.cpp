@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "report/analyse/rule_text.h"
 #include "report/render/finding_text.h"
 #include "report/render/words.h"
 #include "report/views/site_totals.h"
@@ -26,7 +27,7 @@ std::vector<std::string> site_details(const SiteTotal& site, const std::string& 
   details.push_back(frame != nullptr ? fmt::format("{} at {}", trace.call, report::format_frame(*frame, root))
                                      : fmt::format("{} by {}", trace.call, trace.owner));
   if (frame != nullptr && !frame->source.empty())
-    details.push_back(fmt::format("{:>6} | {}", frame->line, frame->source));
+    details.push_back(fmt::format("{:>6} | {}", frame->line, report::trim(frame->source)));
   for (size_t i = trace.site ? *trace.site + 1 : 0; i < trace.frames.size(); ++i) {
     const report::Role role = trace.frames[i].role;
     if (role == report::Role::application || role == report::Role::package || frame == nullptr) {
@@ -42,7 +43,9 @@ Row site_row(const SiteTotal& site, const std::string& root) {
   row.held = site.at_end;
   row.rate = {recent_slope(site.bytes), recent_slope(site.count)};
   row.growing = site.growth != nullptr;
-  row.trend = site.at_peak.bytes + site.at_end.bytes > 0 ? site.bytes.values : site.count.values;
+  const bool has_bytes = site.at_peak.bytes + site.at_end.bytes > 0;
+  row.trend = has_bytes ? site.bytes.values : site.count.values;
+  if (!row.trend.empty()) row.trend.back() = has_bytes ? row.held.bytes : row.held.count;
   row.kind = name_of(site.resource);
   row.label = site_label(site, root);
   row.details = site_details(site, root);
@@ -82,15 +85,26 @@ std::vector<Row> process_rows(const report::Report& report, const std::string& r
   return rows;
 }
 
+// Timelines end up to a step apart, so the last value of their sum can lack a process.
+uint64_t tracked_now(const report::Gpu& gpu, const report::Report& report) {
+  const std::vector<uint64_t>& sums = gpu.tracked_bytes.values;
+  if (gpu.processes < 2 || sums.size() < 2) return latest(gpu.tracked_bytes);
+  uint64_t total = 0;
+  for (const report::Process& process : report.processes) {
+    if (std::ranges::find(process.gpus, gpu.uuid) == process.gpus.end()) continue;
+    if (process.gpus.size() > 1) return std::max(sums.back(), sums[sums.size() - 2]);
+    total += latest(process.gpu_bytes);
+  }
+  return total;
+}
+
 std::vector<GpuLoad> gpu_loads(const report::Report& report) {
   constexpr size_t kUuidShown = 12;
   std::vector<GpuLoad> loads;
+  loads.reserve(report.gpus.size());
   for (const report::Gpu& gpu : report.gpus) {
-    const uint64_t tracked = latest(gpu.tracked_bytes);
-    // The driver is asked only now and then, so its figure can lag.
-    const uint64_t used = std::max(latest(gpu.driver_bytes), tracked);
-    loads.push_back(
-        {gpu.uuid.substr(0, kUuidShown), gpu.total_bytes, used, tracked, gpu.unexplained_bytes_per_second > 0});
+    loads.push_back({gpu.uuid.substr(0, kUuidShown), gpu.total_bytes, latest(gpu.driver_bytes),
+                     tracked_now(gpu, report), gpu.unexplained_bytes_per_second > 0});
   }
   std::ranges::stable_sort(loads, std::greater(), &GpuLoad::used);
   return loads;

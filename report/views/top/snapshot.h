@@ -22,7 +22,7 @@ struct Row {
 struct GpuLoad {
   std::string name;
   uint64_t total = 0;
-  uint64_t used = 0;  // by the driver's figure
+  uint64_t used = 0;  // as the driver last said
   uint64_t tracked = 0;
   bool unexplained_grows = false;
 };
