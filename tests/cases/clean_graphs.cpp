@@ -13,7 +13,7 @@ int main() {
   MUST(cudaGraphClone(&copy, captured));
   MUST(cudaGraphAddChildGraphNode(&node, copy, nullptr, 0, captured));
   MUST(cudaGraphChildGraphNodeGetGraph(node, &child));
-  MUST(cudaGraphInstantiateWithFlags(&exec, child, 0));
+  MUST(cudaGraphInstantiateWithFlags(&exec, copy, 0));
   MUST(cudaGraphDestroy(captured));
   MUST(cudaGraphDestroy(copy));
   MUST(cudaGraphLaunch(exec, stream));

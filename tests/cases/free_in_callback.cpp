@@ -2,7 +2,7 @@
 #include "case.h"
 
 void on_done(void* p) {
-  SHOW(cudaFree(p));  // expect: failed-release device-memory bytes=4096
+  SHOW(cuMemFree(reinterpret_cast<CUdeviceptr>(p)));  // expect: failed-release device-memory bytes=4096
 }
 
 int main() {

@@ -13,7 +13,7 @@ int main() {
   MUST(cudaGraphClone(&copy, captured));  // expect: leak graph
   MUST(cudaGraphAddChildGraphNode(&node, copy, nullptr, 0, captured));
   MUST(cudaGraphChildGraphNodeGetGraph(node, &child));
-  MUST(cudaGraphInstantiateWithFlags(&exec, child, 0));  // expect: leak graph-exec
+  MUST(cudaGraphInstantiateWithFlags(&exec, copy, 0));  // expect: leak graph-exec
   MUST(cudaGraphLaunch(exec, stream));
   MUST(cudaStreamDestroy(stream));
   MUST(cudaDeviceSynchronize());

@@ -53,6 +53,7 @@ CUresult add_release_node(CUgraphNode* out, CUgraph graph, Dependencies /*after*
 }
 
 CUresult adopt_child(CUgraphNode* out, CUgraph graph, CUgraph child) {
+  child->is_child = true;
   return add_node(out, graph, {.type = CU_GRAPH_NODE_TYPE_GRAPH, .child = {child, destroy_graph}});
 }
 

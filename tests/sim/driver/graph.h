@@ -24,6 +24,7 @@ struct CUgraphNode_st : sim::Operation {};
 struct CUgraph_st {
   std::list<CUgraphNode_st> nodes{};
   std::weak_ptr<void> instance{};  // A graph with memory nodes may have only one exec at a time.
+  bool is_child = false;
 };
 
 namespace sim {

@@ -44,7 +44,7 @@ CUresult instantiate_with_flags(CUgraphExec* out, CUgraph graph, unsigned long l
   SIM_TRY(usable_context(&exec.context));
   SIM_TRY(check_graph(graph));
   if (!out) return CUDA_ERROR_INVALID_VALUE;
-  if (has_memory_nodes(graph) && !graph->instance.expired()) return CUDA_ERROR_NOT_SUPPORTED;
+  if (graph->is_child || (has_memory_nodes(graph) && !graph->instance.expired())) return CUDA_ERROR_NOT_SUPPORTED;
   graph->instance = exec.instance;
   flatten(graph, exec.operations);
   return store(out, execs.create(std::move(exec)));
