@@ -71,7 +71,7 @@ preload = shared_library('gpuleak', model_sources, stack_sources, hook_sources, 
             cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none',
                                         '-Wno-missing-field-initializers'),
   # The program may bring an older libstdc++, so ours is static. libgcc_s stays shared: a process has one unwinder.
-  link_args: ['-static-libstdc++', '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic',
+  link_args: ['-static-libstdc++', '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
               '-Wl,--version-script=' + meson.current_source_dir() / 'entry/exports.map'],
   link_depends: 'entry/exports.map',
   # Where a relocatable package keeps its libunwind.

@@ -18,11 +18,13 @@ uint64_t output_of(const auto& args) { return bits_of(*std::get<0>(args)); }
 // It only has its handles checked.
 struct Checks : DriverRule {
   static constexpr bool kChangesHoldings = false;
+
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return true; }
 };
 
 // It puts work on the GPU, whose context is therefore not idle.
 struct Works : Checks {
-  void succeeded(DriverCall& call, const auto& /*args*/) {
+  void before(DriverCall& call, const auto& /*args*/) {
     recorder::Devices& devices = call.recorder().devices;
     if (devices.any_unused()) devices.mark_used(call.current_device());
   }
@@ -94,14 +96,15 @@ struct Releases : DriverRule {
   static constexpr bool kHousekeeping = kKind == Resource::module;
 
   void before(DriverCall& call, const auto& args) {
-    if (const uint64_t handle = bits_of(std::get<0>(args)); handle != 0) claim = call.claim(Key(kKind, handle));
+    if (const uint64_t handle = bits_of(std::get<0>(args)); handle != 0) call.claim(Key(kKind, handle), claim);
   }
   void succeeded(DriverCall& call, const auto& args) { failed(call, args, {Outcome::success, 0}); }
   void failed(DriverCall& call, const auto& /*args*/, Result result) {
-    if (claim) call.settle(*claim, {kKind, kOthers...}, result);
+    if (claim.key.value != 0) call.settle(claim, {kKind, kOthers...}, result);
   }
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return claim.is_routine(); }
 
-  std::optional<model::Claim> claim;
+  model::Claim claim;
 };
 
 }  // namespace gpuleak::api

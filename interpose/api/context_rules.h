@@ -27,12 +27,13 @@ struct AttachesContext : DriverRule {
 struct DestroysContext : Releases<Resource::context> {
   void before(DriverCall& call, const auto& args) {
     Releases::before(call, args);
-    if (claim && claim->last_reference()) identity = context_identity(argument<CUcontext, 0>(args));
+    if (claim.last_reference()) identity = context_identity(argument<CUcontext, 0>(args));
   }
   void succeeded(DriverCall& call, const auto& args) {
     Releases::succeeded(call, args);
     if (identity != 0) sweep_context(call, identity);
   }
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return false; }
 
   uint64_t identity = 0;
 };

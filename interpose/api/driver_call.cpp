@@ -6,21 +6,28 @@ namespace gpuleak::api {
 
 void DriverCall::suspect(Key dead) {
   const model::Suspicion suspicion = tracker().suspect_use(caller(), dead);
-  if (!suspicion) return;
-  suspicions_.push_back(suspicion);
-  forgive_first_attempt(dead.value, false);
+  if (suspicion) weigh(suspicions_.emplace_back(suspicion));
 }
 
-void DriverCall::forgive_first_attempt(uint64_t argument, bool is_live) {
+// The driver may accept a dead handle by luck. But with no context alive, it cannot be a new one that no hook saw.
+void DriverCall::weigh(model::Suspicion& suspicion) {
+  suspicion.certain = forgive_first_attempt(suspicion.key.value, false) ||
+                      (suspicion.swept_from >= 0 && model::is_checked_on_use(suspicion.key.space) &&
+                       tracker().contexts().none_live() && !primary_context_is_active(suspicion.swept_from));
+}
+
+bool DriverCall::forgive_first_attempt(uint64_t argument, bool is_live) {
   recorder::Retry& retry = state().retry;
-  if (retry.call != &row || retry.argument != argument || retry.was_live != is_live) return;
-  tracker().drop(std::exchange(retry, {}).charge);
+  if (retry.call != &row || retry.argument != argument || retry.was_live != is_live) return false;
+  tracker().drop(retry.charge);
+  return std::exchange(retry, {}).certain;
 }
 
 void DriverCall::resolve_suspects(Result result) {
   for (const model::Suspicion& suspicion : suspicions_) tracker().resolve(caller(), suspicion, result);
   if (has_suspects() && result.outcome == Outcome::no_context) {
-    state().retry = {&row, suspicions_.front().key.value, false, suspicions_.front().charge};
+    const model::Suspicion& first = suspicions_.front();
+    state().retry = {&row, first.key.value, false, first.charge, first.certain};
   }
 }
 
@@ -52,11 +59,11 @@ void DriverCall::acquire(model::Acquisition what) {
   if (what.resource != Resource::vmm_reservation) recorder().failed_allocations.succeeded(state().actor, what.bytes);
 }
 
-model::Claim DriverCall::claim(Key key) {
+void DriverCall::claim(Key key, model::Claim& claim) {
   if (is_numbered_by_device(key.space)) key.value = object_address(key.value, current_device());
-  const model::Claim claim = tracker().claim(caller(), key);
-  forgive_first_attempt(key.value, claim.site != nullptr);
-  return claim;
+  new (&claim) model::Claim(tracker().claim(caller(), key));  // in place: a copy would stall on the fresh stores
+  if (claim.suspicion) return weigh(claim.suspicion);
+  if (state().retry.call == &row) forgive_first_attempt(key.value, claim.site != nullptr);
 }
 
 void DriverCall::settle(const model::Claim& claim, model::Family family, Result result) {
@@ -65,7 +72,8 @@ void DriverCall::settle(const model::Claim& claim, model::Family family, Result 
   if (result.outcome == Outcome::success || !charge) return;
   // A free in a dead stream fails because of that stream, which has its own finding.
   if (!claim.suspicion && (excused || has_suspects())) return tracker().drop(charge);
-  if (result.outcome == Outcome::no_context) state().retry = {&row, claim.key.value, claim.site != nullptr, charge};
+  if (result.outcome != Outcome::no_context) return;
+  state().retry = {&row, claim.key.value, claim.site != nullptr, charge, claim.suspicion.certain};
 }
 
 void DriverCall::ran_out_of_memory(Resource resource, uint64_t request, int16_t device) {

@@ -64,7 +64,7 @@ class DriverCall : public recorder::Call {
   void judge_failure(Result result, Resource subject);
 
   void acquire(model::Acquisition what);
-  model::Claim claim(Key key);
+  void claim(Key key, model::Claim& claim);
   void settle(const model::Claim& claim, model::Family family, Result result);
   void ran_out_of_memory(Resource resource, uint64_t request, int16_t device);
   int16_t current_device();
@@ -76,7 +76,9 @@ class DriverCall : public recorder::Call {
 
  private:
   void suspect(Key dead);
-  void forgive_first_attempt(uint64_t argument, bool is_live);
+  void weigh(model::Suspicion& suspicion);
+  // True if that attempt was certain to be a fault.
+  bool forgive_first_attempt(uint64_t argument, bool is_live);
 
   std::vector<model::Suspicion> suspicions_;
 };
@@ -116,6 +118,8 @@ struct DriverRule {
   void before(DriverCall& /*call*/, const auto& /*args*/) {}
   void succeeded(DriverCall& /*call*/, const auto& /*args*/) {}
   void failed(DriverCall& /*call*/, const auto& /*args*/, Result /*result*/) {}
+  // Spares the commonest calls a second visit to the recorder.
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return false; }
 
   template <class Rule, class... Args>
   static CUresult run(Row& row, const void* origin, CUresult (*real)(Args...), Args... arguments);
@@ -138,19 +142,16 @@ CUresult DriverRule::run(Row& row, const void* origin, CUresult (*real)(Args...)
   ((std::exchange(skip, false) ? void() : call.handles.add(arguments)), ...);
   Rule rule;
   call.record([&] {
+    if (call.recorder().devices.claim_sample(call.time())) sample_device_memory(call);
     call.check_handles();
     rule.before(call, args);
   });
   const CUresult status = (Forwarding(row, first), real(arguments...));
   if (status != CUDA_SUCCESS || !call.recording() || call.has_suspects()) [[unlikely]] {
     conclude_unusual(call, rule, args, status);
-    return status;
+  } else if (!rule.done_unless_it_fails(call)) {
+    call.record([&] { rule.succeeded(call, args); });
   }
-  call.record([&] {
-    rule.succeeded(call, args);
-    if (call.recorder().devices.claim_sample(call.time())) [[unlikely]]
-      sample_device_memory(call);
-  });
   return status;
 }
 

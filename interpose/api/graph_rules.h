@@ -38,6 +38,7 @@ struct FreesInStream : Releases<Resource::pool_memory, Resource::device_memory, 
     if (graph != nullptr) Releases::before(call, args);
     Releases::failed(call, args, result);
   }
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return graph == nullptr && claim.is_routine(); }
 
   CUgraph graph = nullptr;
 };
@@ -136,11 +137,10 @@ struct UpdatesExec : DriverRule {
 
 struct LaunchesGraph : Works {
   void succeeded(DriverCall& call, const auto& args) {
-    Works::succeeded(call, args);
-    model::GraphMemory& memory = call.recorder().graph_memory;
-    if (memory.in_use())
-      memory.launch(call.tracker(), call.caller_without_stack(), key_of(argument<CUgraphExec, 0>(args)));
+    const Key exec = key_of(argument<CUgraphExec, 0>(args));
+    call.recorder().graph_memory.launch(call.tracker(), call.caller_without_stack(), exec);
   }
+  bool done_unless_it_fails(const DriverCall& call) const { return !call.recorder().graph_memory.in_use(); }
 };
 
 }  // namespace gpuleak::api

@@ -81,7 +81,7 @@ struct Unmaps : DriverRule {
     const model::RangeSet& mappings = call.tracker().mappings();
     for (auto mapping = mappings.first_overlap(start, end); mapping;
          mapping = mappings.first_overlap(mapping->end, end)) {
-      if (mapping->start >= start) claims.push_back(call.claim(Key(Resource::vmm_mapping, mapping->start)));
+      if (mapping->start >= start) call.claim(Key(Resource::vmm_mapping, mapping->start), claims.emplace_back());
     }
     // The driver accepts a second unmap, so nothing is suspected in advance.
     if (claims.empty() && start != 0) claims.emplace_back().key = Key(Resource::vmm_mapping, start);

@@ -29,6 +29,11 @@ Context* Contexts::find_by_number(uint32_t number) {
   return nullptr;
 }
 
+bool Contexts::none_live() {
+  const std::lock_guard lock(mutex_);
+  return live_.empty();
+}
+
 Context* Contexts::close(uint64_t identity) {
   const std::lock_guard lock(mutex_);
   const auto entry = live_.extract(identity);

@@ -20,6 +20,7 @@ class Contexts {
   Context& open(uint64_t identity, int16_t device);
   Context* find(uint64_t identity);
   Context* find_by_number(uint32_t number);
+  bool none_live();
 
   // Takes a context out of use, so that it can be swept; null if unknown. `recycle` follows the sweep.
   Context* close(uint64_t identity);

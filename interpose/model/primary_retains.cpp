@@ -25,15 +25,19 @@ void PrimaryRetains::release(Tracker& tracker, const Caller& caller, int16_t dev
   }
   if (nearest == retainers_.end()) {
     if (result.outcome == Outcome::no_context) {
+      const auto last = last_released_.find(device);
+      const Claim claim = last != last_released_.end() ? tracker.claim(caller, last->second) : Claim{};
+      if (claim.suspicion) return tracker.resolve(caller, claim.suspicion, result);
       tracker.charge(caller, Kind::invalid_release, {.resource = Resource::context, .device = device}, result.code);
-      caller.actor.last_charge = {};  // here the code means that nothing was retained: nobody retries
     } else if (result.outcome == Outcome::shut_down) {
       tracker.refused_as_untimely(caller, Key(Resource::context, 0), Resource::context, result);
     }
     return;
   }
   tracker.settle(caller, tracker.claim(caller, nearest->key()), {Resource::context}, result);
-  if (result.outcome == Outcome::success && --nearest->count == 0) retainers_.erase(nearest);
+  if (result.outcome != Outcome::success || --nearest->count != 0) return;
+  last_released_.insert_or_assign(device, nearest->key());
+  retainers_.erase(nearest);
 }
 
 }  // namespace gpuleak::model

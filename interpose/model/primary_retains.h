@@ -1,5 +1,6 @@
 // Retains of the GPUs' primary contexts. A release names only the GPU, so which retain it ends is inferred.
 #pragma once
+#include <map>
 #include <vector>
 
 #include "interpose/model/tracker.h"
@@ -25,6 +26,7 @@ class PrimaryRetains {
 
   std::mutex mutex_;
   std::vector<Retainer> retainers_;
+  std::map<int16_t, Key> last_released_;
 };
 
 }  // namespace gpuleak::model

@@ -16,18 +16,6 @@ Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
   return node;
 }
 
-void Shard::bury(Node& node, uint64_t hash) {
-  node.join(dead_);
-  count_in_filter(node, hash, 1);
-  if (++dead_count_ > kDeadPerShard) forget(*static_cast<Node*>(dead_.next));
-}
-
-void Shard::exhume(Node& node, uint64_t hash) {
-  node.leave();
-  count_in_filter(node, hash, -1);
-  --dead_count_;
-}
-
 void Shard::forget(Node& dead) {
   const uint64_t hash = dead.key().hash();
   exhume(dead, hash);
@@ -36,12 +24,6 @@ void Shard::forget(Node& dead) {
   *place = dead.chain;
   dead.chain = std::exchange(spare_, &dead);
   --size_;
-}
-
-void Shard::count_in_filter(const Node& node, uint64_t hash, int change) {
-  if (!is_checked_on_use(node.resource())) return;
-  auto& counter = filter_[filter_index(hash)];
-  counter.store(static_cast<uint8_t>(counter.load(std::memory_order_relaxed) + change), std::memory_order_relaxed);
 }
 
 void Shard::add_spare_nodes(ledger::Ledger& ledger) {

@@ -100,4 +100,22 @@ class alignas(64) Shard {
   alignas(64) std::array<std::atomic<uint8_t>, 256> filter_{};
 };
 
+inline void Shard::bury(Node& node, uint64_t hash) {
+  node.join(dead_);
+  count_in_filter(node, hash, 1);
+  if (++dead_count_ > kDeadPerShard) forget(*static_cast<Node*>(dead_.next));
+}
+
+inline void Shard::exhume(Node& node, uint64_t hash) {
+  node.leave();
+  count_in_filter(node, hash, -1);
+  --dead_count_;
+}
+
+inline void Shard::count_in_filter(const Node& node, uint64_t hash, int change) {
+  if (!is_checked_on_use(node.resource())) return;
+  auto& counter = filter_[filter_index(hash)];
+  counter.store(static_cast<uint8_t>(counter.load(std::memory_order_relaxed) + change), std::memory_order_relaxed);
+}
+
 }  // namespace gpuleak::model

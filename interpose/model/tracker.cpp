@@ -2,7 +2,7 @@
 
 namespace gpuleak::model {
 
-void Tracker::acquire(const Caller& caller, const Acquisition& what) {
+[[gnu::flatten]] void Tracker::acquire(const Caller& caller, const Acquisition& what) {
   Actor& actor = caller.actor;
   Site& site = usage_.site(actor.account, {caller.stack, what.device, what.resource, what.kept});
   const Key key(what.resource, what.address);
@@ -45,14 +45,22 @@ void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledg
   }
   Node& node = *entry.node;
   node.site = &site;
-  // The prefix belongs to the ledger, and `live` is stored last.
-  constexpr size_t kFrom = offsetof(ledger::Slot, address);
-  __builtin_memcpy(reinterpret_cast<char*>(node.slot) + kFrom, reinterpret_cast<const char*>(&content) + kFrom,
-                   offsetof(ledger::Slot, live) - kFrom);
-  node.slot->blamed = content.blamed;
-  node.slot->kept = content.kept;
-  node.slot->watched = content.watched;
-  ledger::publish(node.slot->live, 1);
+  // Field by field: the prefix belongs to the ledger, and `live` is stored last.
+  ledger::Slot& slot = *node.slot;
+  slot.address = content.address;
+  slot.bytes = content.bytes;
+  slot.time = content.time;
+  slot.site = content.site;
+  slot.name = content.name;
+  slot.context = content.context;
+  slot.thread = content.thread;
+  slot.handle = content.handle;
+  slot.checkpoint = content.checkpoint;
+  slot.references = content.references;
+  slot.blamed = content.blamed;
+  slot.kept = content.kept;
+  slot.watched = content.watched;
+  ledger::publish(slot.live, 1);
   if (owner != nullptr) node.join(owner->members[Shard::number_of(entry.hash)]);
   usage_.change(caller.actor.account, site, {1, static_cast<int64_t>(content.bytes)}, caller.time);
 }
@@ -66,7 +74,7 @@ void Tracker::retire(const Caller& caller, Shard& shard, Node& node, uint64_t ha
   usage_.change(caller.actor.account, *node.site, {-1, -static_cast<int64_t>(node.slot->bytes)}, caller.time);
 }
 
-Claim Tracker::claim(const Caller& caller, Key key) {
+[[gnu::flatten]] Claim Tracker::claim(const Caller& caller, Key key) {
   Claim claim;
   claim.key = key;
   {
@@ -94,7 +102,7 @@ Claim Tracker::claim(const Caller& caller, Key key) {
 
 void Tracker::settle(const Caller& caller, const Claim& claim, Family family, Result result) {
   if (result.outcome != Outcome::success) return judge_failed_release(caller, claim, family, result);
-  if (claim.suspicion) acquit(claim.suspicion, true);
+  if (claim.suspicion) resolve(caller, claim.suspicion, result);
   if (claim.ipc_time != 0) ipc_.end(claim.key, claim.site->key.stack, caller.stack, claim.ipc_time);
 }
 

@@ -28,6 +28,8 @@ struct Suspicion {
   Charge charge;
   Charge spared_leak;
   Key key{Resource::unknown, 0};
+  int16_t swept_from = -1;  // the GPU, if the resource died with its context
+  bool certain = false;     // it stands whatever the driver answers
   explicit operator bool() const { return static_cast<bool>(charge); }
 };
 
@@ -36,11 +38,15 @@ struct Suspicion {
 struct Claim {
   Key key{Resource::unknown, 0};
   Site* site = nullptr;  // null if nothing live had this key
-  ledger::Slot before{};
+  ledger::Slot before;   // only with a site
   bool bound_to_context = false;
   uint64_t ipc_time = 0;
   Suspicion suspicion;
 
+  // NOLINTNEXTLINE: zeroing `before` would be a twentieth of a release's cost
+  Claim() {}
+  // Whether a success leaves nothing to settle.
+  bool is_routine() const { return !suspicion && ipc_time == 0; }
   bool last_reference() const { return site != nullptr && before.references <= 1; }
 };
 

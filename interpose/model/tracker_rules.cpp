@@ -39,6 +39,7 @@ bool Tracker::confirm_dead(Key key) { return Entry(*this, key).dead(); }
 Suspicion Tracker::suspect(const Caller& caller, Node& dead, Kind if_released, Kind if_swept) {
   Suspicion suspicion{
       charge(caller, dead.swept != 0 ? if_swept : if_released, subject_of(dead), ledger::kNoResult), {}, dead.key()};
+  if (dead.swept != 0) suspicion.swept_from = dead.site->key.device;
   if (dead.swept > kSweptQuietly) {
     // Its owner still knew of it: the fault is the order, not a leak.
     suspicion.spared_leak = {std::exchange(dead.swept, kSweptQuietly), dead.slot->bytes};
@@ -66,7 +67,8 @@ void Tracker::acquit(const Suspicion& suspicion, bool forget) {
 void Tracker::resolve(const Caller& caller, const Suspicion& suspicion, Result result) {
   if (!suspicion) return;
   // After shutdown the driver answers without looking, and the resource was dead before that.
-  if (result.outcome == Outcome::bad_argument || result.outcome == Outcome::no_context || untimely(result)) {
+  const bool refused = result.outcome == Outcome::bad_argument || result.outcome == Outcome::no_context;
+  if (refused || untimely(result) || suspicion.certain) {
     return incidents_.set_result(suspicion.charge, result.code);
   }
   acquit(suspicion, result.outcome == Outcome::success);

@@ -1,21 +1,9 @@
 #include "interpose/model/usage.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 namespace gpuleak::model {
-namespace {
-
-// A thread posts to the shared totals only past these, so a peak can be off by this much for each other thread.
-constexpr Delta kSlack{16, 64 << 10};
-
-bool exceeds(Usage usage, const Usage& peak) {
-  const uint64_t bytes = ledger::observe(peak.bytes);
-  return usage.bytes > bytes || (usage.bytes == bytes && usage.count > ledger::observe(peak.count));
-}
-
-}  // namespace
 
 Site& UsageBook::find_site(Account& account, SiteKey key) {
   Site*& known = account.sites[key.packed()];
@@ -28,32 +16,9 @@ Site& UsageBook::find_site(Account& account, SiteKey key) {
   return *known;
 }
 
-void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time) {
-  const auto kind = static_cast<size_t>(site.key.resource);
-  ledger::Peak& peak = ledger_.header().peaks[kind];
-  {
-    const std::lock_guard lock(site.lock);
-    ledger::Site& stored = *site.stored;
-    site.sampler.catch_up(ledger_, stored.live, time);
-    if (const uint64_t epoch = ledger::observe(peak.epoch); stored.peak_epoch != epoch) {
-      stored.at_peak = stored.live.now;
-      stored.peak_epoch = epoch;
-    }
-    stored.live.now.count += static_cast<uint64_t>(delta.count);
-    stored.live.now.bytes += static_cast<uint64_t>(delta.bytes);
-  }
-
-  Delta& unposted = account.unposted[kind];
-  Total& total = totals_[kind];
-  unposted.count += delta.count;
-  unposted.bytes += delta.bytes;
-  if (std::abs(unposted.count) >= kSlack.count || std::abs(unposted.bytes) >= kSlack.bytes) post(unposted, total);
-  if (delta.count <= 0) return;
-  const Usage now{
-      static_cast<uint64_t>(std::max<int64_t>(total.count.load(std::memory_order_relaxed) + unposted.count, 1)),
-      static_cast<uint64_t>(std::max<int64_t>(total.bytes.load(std::memory_order_relaxed) + unposted.bytes, 0))};
-  if (!exceeds(now, peak.usage)) return;
-  const std::lock_guard lock(total.peak_lock);
+void UsageBook::raise_peak(size_t kind, Usage now, uint64_t time) {
+  ledger::Peak& peak = header_.peaks[kind];
+  const std::lock_guard lock(totals_[kind].peak_lock);
   if (!exceeds(now, peak.usage)) return;
   ledger::publish(peak.usage.count, now.count);
   ledger::publish(peak.usage.bytes, now.bytes);

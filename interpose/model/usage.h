@@ -1,6 +1,8 @@
 // How much each site holds, now and over time, and the peak of each resource.
 #pragma once
+#include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <deque>
 #include <unordered_map>
 
@@ -38,11 +40,12 @@ struct Account {
   std::unordered_map<uint64_t, Site*> sites;
   std::array<Site*, 32> recent{};
   std::array<Delta, kResourceKinds> unposted{};
+  uint64_t changes = 0;
 };
 
 class UsageBook {
  public:
-  explicit UsageBook(ledger::Ledger& ledger) : ledger_(ledger) {}
+  explicit UsageBook(ledger::Ledger& ledger) : ledger_(ledger), header_(ledger.header()) {}
 
   Site& site(Account& account, SiteKey key) {
     Site*& recent = account.recent[mix(key.packed()) % account.recent.size()];
@@ -64,13 +67,54 @@ class UsageBook {
     SpinLock peak_lock;
   };
 
+  // A busy thread posts to the shared totals only past the slack, so a peak can be off by that much for each such
+  // thread.
+  static constexpr uint64_t kBusyAfterChanges = 4096;
+  static constexpr Delta kSlack{16, 64 << 10};
+
+  static bool exceeds(Usage usage, const Usage& peak) {
+    const uint64_t bytes = ledger::observe(peak.bytes);
+    return usage.bytes > bytes || (usage.bytes == bytes && usage.count > ledger::observe(peak.count));
+  }
+
+  void raise_peak(size_t kind, Usage now, uint64_t time);
   Site& find_site(Account& account, SiteKey key);
   void post(Delta& unposted, Total& total);
 
   ledger::Ledger& ledger_;
+  ledger::Header& header_;
   std::array<Total, kResourceKinds> totals_;
   std::mutex mutex_;
   std::deque<Site> sites_;
 };
+
+inline void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time) {
+  const auto kind = static_cast<size_t>(site.key.resource);
+  const ledger::Peak& peak = header_.peaks[kind];
+  {
+    const std::lock_guard lock(site.lock);
+    ledger::Site& stored = *site.stored;
+    site.sampler.catch_up(ledger_, stored.live, time);
+    if (const uint64_t epoch = ledger::observe(peak.epoch); stored.peak_epoch != epoch) {
+      stored.at_peak = stored.live.now;
+      stored.peak_epoch = epoch;
+    }
+    stored.live.now.count += static_cast<uint64_t>(delta.count);
+    stored.live.now.bytes += static_cast<uint64_t>(delta.bytes);
+  }
+
+  Delta& unposted = account.unposted[kind];
+  Total& total = totals_[kind];
+  unposted.count += delta.count;
+  unposted.bytes += delta.bytes;
+  const bool within_slack = std::abs(unposted.count) < kSlack.count && std::abs(unposted.bytes) < kSlack.bytes;
+  if (++account.changes < kBusyAfterChanges || !within_slack) post(unposted, total);
+  if (delta.count <= 0) return;
+  const int64_t count = total.count.load(std::memory_order_relaxed) + unposted.count;
+  const int64_t bytes = total.bytes.load(std::memory_order_relaxed) + unposted.bytes;
+  const Usage now{static_cast<uint64_t>(std::max<int64_t>(count, 1)),
+                  static_cast<uint64_t>(std::max<int64_t>(bytes, 0))};
+  if (exceeds(now, peak.usage)) raise_peak(kind, now, time);
+}
 
 }  // namespace gpuleak::model

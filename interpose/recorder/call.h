@@ -43,34 +43,38 @@ class Call {
 
   // The first use takes the stack.
   [[gnu::always_inline]] model::Caller caller() {
-    if (stack_ == 0) state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id());
+    if (stack_ == 0) state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id_);
     return {state_->actor, stack_, time_};
   }
   model::Caller caller_without_stack() const { return {state_->actor, stack_, time_}; }
 
  private:
   [[gnu::always_inline]] void enter() {
-    const ledger::Id name = name_id();
+    name_id_ = name_id();
     state_ = &recorder_->threads.current();
     ledger::Thread& stored = *state_->stored;
     stored.last_call_time = time_ = system::coarse_now();
     outer_call_ = stored.call;
     outer_stack_ = std::exchange(stored.stack, 0);
-    ledger::publish(stored.call, name);
+    ledger::publish(stored.call, name_id_);
   }
 
-  ledger::Id name_id() {
-    uint64_t stored = name_.stored.load(std::memory_order_relaxed);
-    if (stored >> 32 != recorder_->generation) [[unlikely]] {
-      name_.stored = stored = uint64_t{recorder_->generation} << 32 | recorder_->ledger.text(name_.text);
-    }
-    return static_cast<ledger::Id>(stored);
+  [[gnu::always_inline]] ledger::Id name_id() {
+    const uint64_t stored = name_.stored.load(std::memory_order_relaxed);
+    return stored >> 32 == recorder_->generation ? static_cast<ledger::Id>(stored) : store_name();
+  }
+
+  [[gnu::noinline]] ledger::Id store_name() {
+    const ledger::Id id = recorder_->ledger.text(name_.text);
+    name_.stored = uint64_t{recorder_->generation} << 32 | id;
+    return id;
   }
 
   CallName& name_;
   Recorder* recorder_;
   ThreadState* state_ = nullptr;
   uint64_t time_ = 0;
+  ledger::Id name_id_ = 0;
   ledger::Id stack_ = 0;
   ledger::Id outer_call_ = 0;
   ledger::Id outer_stack_ = 0;

@@ -17,6 +17,7 @@ struct Retry {
   uint64_t argument = 0;
   bool was_live = false;
   model::Charge charge;
+  bool certain = false;
 };
 
 // It outlives its thread and serves the next.

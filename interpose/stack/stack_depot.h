@@ -43,10 +43,10 @@ class StackDepot {
   void module_unloaded() { ++unloads_; }
 
  private:
-  Id unwind_and_learn(Workspace& workspace, const void* frame);
+  [[gnu::noinline]] Id unwind_and_learn(Workspace& workspace, const void* frame);
   Id intern_native(Workspace& workspace, std::span<void* const> addresses);
-  Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
-  Id intern_stack(const std::array<Id, 3>& parts);
+  [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
+  [[gnu::noinline]] Id intern_stack(const std::array<Id, 3>& parts);
   void look_for_python();
   template <class Record, class Frame>
   Id intern_frames(std::span<const Frame> frames, bool truncated);

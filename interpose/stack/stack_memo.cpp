@@ -95,7 +95,10 @@ void StackMemo::give_up(uint32_t stack) { misses_of(stack) = {stack, INT32_MIN};
 
 void StackMemo::remember(const void* frame, uint32_t stack, std::vector<Check> checks) {
   Set& set = sets_[set_of(frame)];
-  set.entries[set.oldest++ % set.entries.size()] = {frame, stack, std::move(checks)};
+  while (checks.size() % kChecksPerStep != 0) checks.push_back(checks.back());
+  const size_t way = set.oldest++ % kWays;
+  set.frames[way] = frame;
+  set.entries[way] = {stack, std::move(checks)};
 }
 
 void StackMemo::clear() {

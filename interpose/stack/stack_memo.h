@@ -25,13 +25,9 @@ class StackMemo {
 
   // `frame` is __builtin_frame_address(0) of the function that wants its callers. 0 if the stack is not known.
   [[gnu::no_sanitize("address", "thread")]] uint32_t recall(const void* frame) const {
-    for (const Entry& entry : sets_[set_of(frame)].entries) {
-      if (entry.frame != frame) continue;
-      // In this order, each place is read only once it is known to lie in a live frame.
-      const Check* check = entry.checks.data();
-      const Check* const end = check + entry.checks.size();
-      while (check != end && *check->place == check->value) ++check;
-      if (check == end) return entry.stack;
+    const Set& set = sets_[set_of(frame)];
+    for (size_t way = 0; way < kWays && set.frames[way] != nullptr; ++way) {
+      if (set.frames[way] == frame && holds(set.entries[way].checks)) return set.entries[way].stack;
     }
     return 0;
   }
@@ -44,19 +40,34 @@ class StackMemo {
   void clear();
 
  private:
+  static constexpr size_t kWays = 8;
+  static constexpr size_t kChecksPerStep = 4;  // a list is padded to a multiple of this
+
   struct Entry {
-    const void* frame = nullptr;
     uint32_t stack = 0;
     std::vector<Check> checks;
   };
   struct Set {
-    std::array<Entry, 8> entries;
+    std::array<const void*, kWays> frames{};
+    std::array<Entry, kWays> entries;
     size_t oldest = 0;
   };
   struct Misses {
     uint32_t stack = 0;
     int32_t count = 0;
   };
+
+  // In this order, each place is read only once it is known to lie in a live frame.
+  [[gnu::no_sanitize("address", "thread")]] static bool holds(std::span<const Check> checks) {
+    const Check* const end = checks.data() + checks.size();
+    for (const Check* step = checks.data(); step != end; step += kChecksPerStep) {
+      if (*step[0].place != step[0].value || *step[1].place != step[1].value || *step[2].place != step[2].value ||
+          *step[3].place != step[3].value) {
+        return false;
+      }
+    }
+    return true;
+  }
 
   static size_t set_of(const void* frame) { return (reinterpret_cast<uintptr_t>(frame) * 0x9e3779b97f4a7c15) >> 58; }
   Misses& misses_of(uint32_t stack) { return misses_[(stack * 0x9e3779b9U) >> 23]; }

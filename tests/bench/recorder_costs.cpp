@@ -1,0 +1,121 @@
+// The program that simulator.py times, bare and under the preload. It prints nanoseconds for each call.
+#include <cuda.h>
+#include <execinfo.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string>
+#include <thread>
+#include <vector>
+
+namespace {
+
+constexpr int kFrames = 20;
+CUcontext context = nullptr;
+
+void must(CUresult status) {
+  if (status != CUDA_SUCCESS) std::abort();
+}
+
+int frames_here() {
+  std::array<void*, 128> frames{};
+  return backtrace(frames.data(), static_cast<int>(frames.size()));
+}
+
+// The thread's own processor time, so that other work on the machine does not count.
+double thread_nanoseconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+template <class Body>
+[[gnu::noinline]] double time_at_depth(long repeats, Body body) {
+  if (frames_here() < kFrames) {
+    const volatile double time = time_at_depth(repeats, body);
+    return time;
+  }
+  const double start = thread_nanoseconds();
+  for (long i = 0; i < repeats; ++i) body();
+  return (thread_nanoseconds() - start) / static_cast<double>(repeats);
+}
+
+double time_one_thread(const std::string& what, long repeats) {
+  must(cuCtxSetCurrent(context));
+  if (what == "backtrace") return time_at_depth(repeats, [] { frames_here(); });
+  if (what == "memory") {
+    return time_at_depth(repeats / 2,
+                         [] {
+                           CUdeviceptr memory = 0;
+                           must(cuMemAlloc(&memory, 256));
+                           must(cuMemFree(memory));
+                         }) /
+           2;
+  }
+  if (what == "event") {
+    return time_at_depth(repeats / 2,
+                         [] {
+                           CUevent event = nullptr;
+                           must(cuEventCreate(&event, 0));
+                           must(cuEventDestroy(event));
+                         }) /
+           2;
+  }
+  CUstream stream = nullptr;
+  CUdeviceptr memory = 0;
+  must(cuStreamCreate(&stream, 0));
+  must(cuMemAlloc(&memory, 256));
+  const double time = time_at_depth(repeats, [&] { must(cuMemsetD8Async(memory, 0, 1, stream)); });
+  must(cuMemFree(memory));
+  must(cuStreamDestroy(stream));
+  return time;
+}
+
+// Each digit of `path` picks one of ten call sites, so each value has a stack of its own.
+[[gnu::noinline]] void hold_through(long path, int digits, long count);
+
+template <int kDigit>
+[[gnu::noinline]] void step(long path, int digits, long count) {
+  hold_through(path / 10, digits - 1, count);
+  asm volatile("" : : "r"(kDigit));
+}
+
+void hold_through(long path, int digits, long count) {
+  constexpr std::array kSteps = {step<0>, step<1>, step<2>, step<3>, step<4>,
+                                 step<5>, step<6>, step<7>, step<8>, step<9>};
+  if (digits > 0) return kSteps.at(static_cast<size_t>(path % 10))(path, digits, count);
+  for (long i = 0; i < count; ++i) {
+    CUevent event = nullptr;
+    must(cuEventCreate(&event, 0));
+  }
+}
+
+}  // namespace
+
+// recorder_costs memory|event|use|backtrace CALLS THREADS, or: recorder_costs hold RESOURCES STACKS
+int main(int argc, char** argv) {
+  if (argc != 4) return 2;
+  const std::string what = argv[1];
+  const long amount = std::strtol(argv[2], nullptr, 10);
+  const long ways = std::strtol(argv[3], nullptr, 10);
+  must(cuInit(0));
+  must(cuDevicePrimaryCtxRetain(&context, 0));
+  must(cuCtxSetCurrent(context));
+  if (what == "hold") {
+    for (long path = 0; path < ways; ++path) hold_through(path, 5, amount / ways);
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    std::printf("%f\n", std::chrono::duration<double>(now).count());
+    return 0;
+  }
+  std::vector<double> times(static_cast<size_t>(ways));
+  std::vector<std::thread> threads;
+  threads.reserve(times.size());
+  for (double& time : times) threads.emplace_back([&] { time = time_one_thread(what, amount); });
+  for (std::thread& thread : threads) thread.join();
+  std::ranges::sort(times);
+  std::printf("%f\n", times[times.size() / 2]);
+}

@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Measure the recorder's own costs on the simulator: time for each call, start-up, memory, exit and report.
+
+Bare and preloaded runs alternate. A time is the median of the rounds' differences, with the lowest and highest.
+"""
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+CALLS = 2_000_000
+
+
+@dataclass
+class Run:
+    printed: float
+    ended: float  # on the monotonic clock
+    resident_bytes: int
+
+
+@dataclass
+class Bench:
+    build: Path
+    program: Path
+    reports: Path
+    rounds: int
+
+    def environment(self, preloaded: bool) -> dict[str, str]:
+        preload = {"LD_PRELOAD": str(self.build / "interpose/libgpuleak.so")} if preloaded else {}
+        return {"LD_LIBRARY_PATH": str(self.build / "tests/sim"), "GPULEAK_DIR": str(self.reports), "GPULEAK_QUIET": "1",
+                "GPULEAK_SIM_MEMORY": str(1 << 40)} | preload
+
+    def run(self, preloaded: bool, *arguments: object) -> Run:
+        shutil.rmtree(self.reports, ignore_errors=True)
+        with subprocess.Popen([self.program, *map(str, arguments)], env=self.environment(preloaded),
+                              stdout=subprocess.PIPE) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+            ended = time.monotonic()
+            if status != 0 or process.stdout is None:
+                raise SystemExit(f"{self.program.name} {arguments} ended with wait status {status}")
+            return Run(float(process.stdout.read()), ended, usage.ru_maxrss * 1024)
+
+    def added(self, measure: Callable[[bool], float]) -> list[float]:
+        return [measure(True) - measure(False) for _ in range(self.rounds)]
+
+    def start_up_ms(self, preloaded: bool) -> float:
+        start = time.perf_counter()
+        for _ in range(100):
+            subprocess.run(["/bin/true"], env=self.environment(preloaded), check=True)
+        return (time.perf_counter() - start) * 10
+
+
+def spread(values: list[float], digits: int = 0) -> str:
+    return f"{statistics.median(values):.{digits}f} ({min(values):.{digits}f} to {max(values):.{digits}f})"
+
+
+def row(name: str, value: str) -> None:
+    print(f"| {name} | {value} |", flush=True)
+
+
+def time_calls(bench: Bench, threads: int) -> None:
+    backtrace = [bench.run(False, "backtrace", CALLS // 100, 1).printed for _ in range(bench.rounds)]
+    row("One glibc backtrace, 20 frames", f"{spread(backtrace)} ns")
+    for what, name in (("memory", "an allocation or free"), ("event", "an event's create or destroy"), ("use", "a memset")):
+        for count in (1, threads):
+            added = bench.added(lambda preloaded: bench.run(preloaded, what, CALLS, count).printed)
+            share = statistics.median(added) / statistics.median(backtrace)
+            row(f"Added to {name}, {count} thread{'s' * (count > 1)}", f"{spread(added)} ns, {share:.1%} of the backtrace")
+    row("Added to the start of a program without CUDA", f"{spread(bench.added(bench.start_up_ms), 2)} ms")
+
+
+def measure_scale(bench: Bench, largest: int) -> None:
+    for pairs in (1_000_000, 100_000_000):
+        added = bench.run(True, "event", 2 * pairs, 1).resident_bytes - bench.run(False, "event", 2, 1).resident_bytes
+        row(f"Memory added after {pairs:,} pairs", f"{added / 2**20:.1f} MiB")
+    for resources in (largest // 10, largest):
+        bare = bench.run(False, "hold", resources, resources // 100)
+        ours = bench.run(True, "hold", resources, resources // 100)
+        start = time.monotonic()
+        subprocess.run([bench.build / "report/gpuleak", "report", "--fail-on", "never", bench.reports], check=True,
+                       stdout=subprocess.DEVNULL)
+        added = ours.resident_bytes - bare.resident_bytes
+        row(f"{resources:,} live resources, {resources // 100:,} stacks",
+            f"exit {ours.ended - ours.printed:.2f} s, report {time.monotonic() - start:.2f} s, "
+            f"peak {added / resources:.0f} B each, stacks and the exit's JSON included")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=["calls", "scale"], help="of: calls, scale")
+    parser.add_argument("--build", type=Path, default="build")
+    parser.add_argument("--cuda", type=Path, default="/usr/local/cuda")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    parser.add_argument("--largest", type=int, default=10_000_000, help="the most live resources")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.build.resolve(), Path(scratch) / "recorder_costs", Path(scratch) / "reports", args.rounds)
+        subprocess.run(["g++", "-std=c++20", "-O2", "-g", f"-I{args.cuda}/include", Path(__file__).with_name("recorder_costs.cpp"),
+                        "-o", bench.program, f"-L{bench.build}/tests/sim", "-lcuda", "-pthread"], check=True)
+        print("| On the simulator | Measured |\n|---|---|")
+        if "calls" in args.parts:
+            time_calls(bench, args.threads)
+        if "scale" in args.parts:
+            measure_scale(bench, args.largest)
+
+
+if __name__ == "__main__":
+    main()
