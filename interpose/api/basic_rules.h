@@ -1,4 +1,4 @@
-// The rules that serve most rows: using, creating and releasing.
+// The rules that serve most rows: creating and releasing.
 #pragma once
 #include "interpose/api/driver_call.h"
 
@@ -14,44 +14,6 @@ Expected argument(const Args& args) {
 
 // Every acquiring call returns its pointer or handle through its first argument.
 uint64_t output_of(const auto& args) { return bits_of(*std::get<0>(args)); }
-
-// It only has its handles checked.
-struct Checks : DriverRule {
-  static constexpr bool kChangesHoldings = false;
-
-  bool done_unless_it_fails(const DriverCall& /*call*/) const { return true; }
-};
-
-// It puts work on the GPU, whose context is therefore not idle.
-struct Works : Checks {
-  void before(DriverCall& call, const auto& /*args*/) {
-    recorder::Devices& devices = call.recorder().devices;
-    if (devices.any_unused()) devices.mark_used(call.current_device());
-  }
-};
-
-struct Copies : Works {
-  void failed(DriverCall& call, const auto& args, Result result) {
-    if (result.outcome != Outcome::bad_argument || call.has_suspects()) return;
-    std::apply([&](const auto&... each) { return (blame(call, each, result) || ...); }, args);
-  }
-
- private:
-  template <class Argument>
-  static bool blame(DriverCall& call, const Argument& candidate, Result result) {
-    if constexpr (std::is_same_v<Argument, CUdeviceptr>) {
-      return call.tracker().refused_address(call.caller(), candidate, result);
-    } else if constexpr (requires { candidate->srcDevice; }) {
-      const auto on_gpu = [](CUmemorytype type) {
-        return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED;
-      };
-      return candidate != nullptr && ((on_gpu(candidate->srcMemoryType) && blame(call, candidate->srcDevice, result)) ||
-                                      (on_gpu(candidate->dstMemoryType) && blame(call, candidate->dstDevice, result)));
-    } else {
-      return false;
-    }
-  }
-};
 
 enum class Owner : uint8_t {
   context,  // it dies with its context

@@ -9,11 +9,13 @@ void DriverCall::suspect(Key dead) {
   if (suspicion) weigh(suspicions_.emplace_back(suspicion));
 }
 
-// The driver may accept a dead handle by luck. But with no context alive, it cannot be a new one that no hook saw.
+// The driver may accept a swept handle by luck. It cannot be a new one that no hook saw if no context is alive, or if
+// it is a graph's exec, which libraries have no private way to make.
 void DriverCall::weigh(model::Suspicion& suspicion) {
-  suspicion.certain = forgive_first_attempt(suspicion.key.value, false) ||
-                      (suspicion.swept_from >= 0 && model::is_checked_on_use(suspicion.key.space) &&
-                       tracker().contexts().none_live() && !primary_context_is_active(suspicion.swept_from));
+  suspicion.certain = forgive_first_attempt(suspicion.key.value, false);
+  if (suspicion.swept_from < 0 || !model::is_checked_on_use(suspicion.key.space)) return;
+  suspicion.certain |= suspicion.key.space == Resource::graph_exec ||
+                       (tracker().contexts().none_live() && !primary_context_is_active(suspicion.swept_from));
 }
 
 bool DriverCall::forgive_first_attempt(uint64_t argument, bool is_live) {

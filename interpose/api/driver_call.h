@@ -32,6 +32,12 @@ class UsedHandles {
   template <class Other>
   void add(const Other& /*argument*/) {}
 
+  [[gnu::always_inline]] bool any_may_be_dead(const model::Tracker& tracker) const {
+    for (size_t i = 0; i < size_; ++i) {
+      if (tracker.may_be_dead((*this)[i])) return true;
+    }
+    return false;
+  }
   size_t size() const { return size_; }
   Key operator[](size_t index) const { return {kinds_[index], values_[index]}; }
 
@@ -122,9 +128,9 @@ struct DriverRule {
   bool done_unless_it_fails(const DriverCall& /*call*/) const { return false; }
 
   template <class Rule, class... Args>
-  static CUresult run(Row& row, const void* origin, CUresult (*real)(Args...), Args... arguments);
+  [[gnu::noinline]] static CUresult run(Row& row, const void* origin, CUresult (*real)(Args...), Args... arguments);
 
- private:
+ protected:
   template <class Rule, class Args>
   [[gnu::noinline]] static void conclude_unusual(DriverCall& call, Rule& rule, const Args& args, CUresult status);
 };

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "interpose/api/basic_rules.h"
+#include "interpose/api/use_rules.h"
 
 namespace gpuleak::api {
 
@@ -136,6 +137,10 @@ struct UpdatesExec : DriverRule {
 };
 
 struct LaunchesGraph : Works {
+  template <class Rule>
+  static CUresult run(Row& row, const void* origin, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream) {
+    return DriverRule::run<Rule>(row, origin, real, exec, stream);
+  }
   void succeeded(DriverCall& call, const auto& args) {
     const Key exec = key_of(argument<CUgraphExec, 0>(args));
     call.recorder().graph_memory.launch(call.tracker(), call.caller_without_stack(), exec);

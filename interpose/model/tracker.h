@@ -66,10 +66,11 @@ class Tracker {
   void share(Key key, uint64_t handle, bool exported);
 
   // Ordering rules: tracker_rules.cpp.
-  bool is_dead(Key key) {
+  bool may_be_dead(Key key) const {
     const uint64_t hash = key.hash();
-    return shards_[Shard::number_of(hash)].may_be_dead(hash) && confirm_dead(key);
+    return shards_[Shard::number_of(hash)].may_be_dead(hash);
   }
+  bool is_dead(Key key) { return may_be_dead(key) && confirm_dead(key); }
   Suspicion suspect_use(const Caller& caller, Key key);
   void resolve(const Caller& caller, const Suspicion& suspicion, Result result);
   // A call that failed because CUDA had shut down, or because this is a forked child. `key` may name nothing.

@@ -13,7 +13,7 @@ class Call {
  public:
   explicit Call(CallName& name) : name_(name), recorder_(Recorder::current()) {}
   ~Call() {
-    if (state_ == nullptr || recorder_ != Recorder::current()) return;
+    if (name_id_ == 0 || recorder_ != Recorder::current()) return;
     state_->stored->stack = outer_stack_;
     ledger::publish(state_->stored->call, outer_call_);
   }
@@ -31,7 +31,7 @@ class Call {
   [[gnu::always_inline]] void record(Work&& work) {
     if (recorder_ == nullptr || recorder_ != Recorder::current()) return;
     shielded(recorder_, [&] {
-      if (state_ == nullptr) enter();
+      if (name_id_ == 0) enter();
       work();
     });
   }
@@ -50,8 +50,10 @@ class Call {
 
  private:
   [[gnu::always_inline]] void enter() {
-    name_id_ = name_id();
+    constexpr uint32_t kBriefCallsBetween = 15;
     state_ = &recorder_->threads.current();
+    state_->brief_calls_left = kBriefCallsBetween;
+    name_id_ = name_id();
     ledger::Thread& stored = *state_->stored;
     stored.last_call_time = time_ = system::coarse_now();
     outer_call_ = stored.call;
@@ -61,7 +63,7 @@ class Call {
 
   [[gnu::always_inline]] ledger::Id name_id() {
     const uint64_t stored = name_.stored.load(std::memory_order_relaxed);
-    return stored >> 32 == recorder_->generation ? static_cast<ledger::Id>(stored) : store_name();
+    return stored >> 32 == state_->generation ? static_cast<ledger::Id>(stored) : store_name();
   }
 
   [[gnu::noinline]] ledger::Id store_name() {

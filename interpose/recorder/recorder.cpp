@@ -25,7 +25,7 @@ Recorder::Recorder(bool libunwind)
       failed_allocations(ledger, tracker.usage()),
       stacks(ledger),
       devices(ledger),
-      threads(ledger, tracker.usage()),
+      threads(ledger, tracker.usage(), generation),
       inherited_(latest_) {
   ledger::Header& header = ledger.header();
   header.pid = identity.pid;

@@ -5,7 +5,8 @@
 
 namespace gpuleak::recorder {
 
-Threads::Threads(ledger::Ledger& ledger, model::UsageBook& usage) : ledger_(ledger), usage_(usage), pid_(getpid()) {
+Threads::Threads(ledger::Ledger& ledger, model::UsageBook& usage, uint32_t generation)
+    : ledger_(ledger), usage_(usage), generation_(generation), pid_(getpid()) {
   if (pthread_key_t key = 0; pthread_key_create(&key, retire) == 0) key_ = key;
 }
 
@@ -17,6 +18,7 @@ ThreadState& Threads::enrol() {
     spare_.push_back(&all_.emplace_back());
     spare_.back()->owner = this;
     spare_.back()->stored = stored;
+    spare_.back()->generation = generation_;
   }
   ThreadState& state = *spare_.back();
   spare_.pop_back();

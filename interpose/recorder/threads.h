@@ -24,6 +24,8 @@ struct Retry {
 struct ThreadState {
   Threads* owner = nullptr;
   ledger::Thread* stored = nullptr;
+  uint32_t generation = 0;
+  uint32_t brief_calls_left = 0;
   model::Context* context = nullptr;  // the latest that was current
   Retry retry;
   model::Actor actor;
@@ -44,7 +46,7 @@ struct ThisThread {
 
 class Threads {
  public:
-  Threads(ledger::Ledger& ledger, model::UsageBook& usage);
+  Threads(ledger::Ledger& ledger, model::UsageBook& usage, uint32_t generation);
 
   ThreadState& current() {
     ThreadState* state = this_thread.state;
@@ -57,6 +59,7 @@ class Threads {
 
   ledger::Ledger& ledger_;
   model::UsageBook& usage_;
+  uint32_t generation_;
   pid_t pid_;
   std::optional<pthread_key_t> key_;
   std::mutex mutex_;

@@ -1,78 +1,91 @@
 #!/usr/bin/env python3
 """Time programs on a GPU bare, under gpuleak and under compute-sanitizer, side by side.
 
-Rounds are interleaved and their order rotates, so drift falls on all alike. Each cell is the median over the rounds,
-with the lowest and highest. A ratio is the median of each round's own ratio.
+A machine's speed drifts by more than gpuleak costs. So one copy of the program runs under each tool, all on the same
+processors, and they take turns at short rounds. That is repeated with fresh processes, since a process's memory layout
+matters too. A time is the median over the launches of each launch's median. A ratio is the same of each round's ratio
+to the bare round beside it, with the lowest and highest launch.
 """
 import argparse
 import os
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
 SANITIZER = "compute-sanitizer"
-Times = dict[str, float]
+Rounds = dict[str, dict[str, list[float]]]  # by row, then by tool
 
 
 @dataclass
 class Workload:
-    command: str  # bash; $WRAP is the tool
-    slow_command: str  # less work, for compute-sanitizer
-    parse: Callable[[str], Times]
+    command: str  # bash; $WRAP is the tool. For each line on stdin it prints one that `pattern` matches
+    slow_command: str  # less work in a round, for compute-sanitizer
+    pattern: str  # gives `time`, and `row` if there are several
+    unit: str
+    turns: int
+    processors: int
     tools: tuple[str, ...] = ("bare", "gpuleak", SANITIZER)
 
 
-def parse_calls(output: str) -> Times:
-    return {f"{name}, ns": float(value) for name, value in re.findall(r"(?m)^([a-z].*?) {2,}(\d+)$", output)}
-
-
-def parse_training(output: str) -> Times:
-    return {"training step, us": float(value) for value in re.findall(r"(\d+) us/step", output)}
-
-
-def parse_gromacs(output: str) -> Times:
-    return {"GROMACS, s per simulated ns": 86400 / float(v) for v in re.findall(r"Performance: +([\d.]+)", output)}
-
-
 def workloads(apps: Path) -> dict[str, Workload]:
-    train = f"$WRAP {sys.executable} {WORKLOADS}/train.py"
-    gromacs = f"{apps}/gromacs/run.sh gpu -resethway -nsteps"
+    train = f"$WRAP {sys.executable} {WORKLOADS}/train.py --paced"
+    gromacs = f"while read -r; do {apps}/gromacs/run.sh gpu -resethway -nsteps %d </dev/null 2>&1; done"
     return {
-        "calls": Workload("$WRAP ./calls 2", "$WRAP ./calls 40", parse_calls),
-        "train": Workload(f"{train} 600", f"{train} 20", parse_training, ("bare", "gpuleak", "--tensors", SANITIZER)),
-        "gromacs": Workload(f"{gromacs} 20000", f"{gromacs} 200", parse_gromacs),
+        "calls": Workload("$WRAP ./calls 4 paced", "$WRAP ./calls 40 paced", r"(?P<row>[a-z].*?) {2,}(?P<time>\d+)$",
+                          "ns", 8 * 21, 2),
+        "train": Workload(f"{train} 20", f"{train} 3", r"(?P<time>\d+) us/step", "us a step", 31, 4,
+                          ("bare", "gpuleak", "--tensors", SANITIZER)),
+        "gromacs": Workload(gromacs % 8000, gromacs % 400, r"Performance:( +[\d.]+){2} +(?P<time>[\d.]+)",
+                            "ms a step", 1, 4),
     }
 
 
-def measure(workload: Workload, wrappers: dict[str, str], rounds: int, slow_rounds: int,
-            folder: Path) -> dict[str, dict[str, list[float]]]:
-    rows: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for number in range(rounds):
-        tools = [tool for tool in workload.tools if tool != SANITIZER or number < slow_rounds]
-        for tool in tools[number % len(tools):] + tools[:number % len(tools)]:
-            command = workload.slow_command if tool == SANITIZER else workload.command
-            done = subprocess.run(["bash", "-c", command], cwd=folder, env=os.environ | {"WRAP": wrappers[tool]},
-                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-            times = workload.parse(done.stdout)
-            if not times:
-                sys.exit(f"`{command}` under {tool} gave no time:\n{done.stdout[-2000:]}")
-            for name, value in times.items():
-                rows[name][tool].append(value)
-    return rows
+def take_turn(process: subprocess.Popen[str], pattern: str) -> re.Match[str]:
+    assert process.stdin and process.stdout
+    print(file=process.stdin, flush=True)
+    for line in process.stdout:
+        if match := re.match(pattern, line):
+            return match
+    raise SystemExit(f"{process.args!r} ended without printing a time")
 
 
-def cell(values: list[float], bare: list[float]) -> str:
-    if not values:
+def launch(workload: Workload, wrappers: dict[str, str], tools: list[str], folder: str) -> Rounds:
+    rounds: Rounds = defaultdict(lambda: defaultdict(list))
+    processors = ",".join(map(str, sorted(os.sched_getaffinity(0))[-workload.processors:]))
+    with ExitStack() as running:
+        processes = [running.enter_context(subprocess.Popen(
+            ["taskset", "-c", processors, "bash", "-c", workload.slow_command if tool == SANITIZER else workload.command],
+            cwd=folder, env=os.environ | {"WRAP": wrappers[tool]}, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+            text=True)) for tool in tools]
+        order = list(zip(tools, processes))
+        for turn in range(workload.turns):
+            # Every row gets every order.
+            first = (turn + turn // 8) % len(order)
+            for tool, process in order[first:] + order[:first]:
+                match = take_turn(process, workload.pattern)
+                rounds[match.groupdict().get("row", "all")][tool].append(float(match["time"]))
+        for process in processes:
+            process.communicate()
+    return rounds
+
+
+def cell(launches: list[dict[str, list[float]]], tool: str) -> str:
+    ran = [times for times in launches if times[tool]]
+    if not ran:
         return "not run"
-    ratio = "" if values is bare else f" = {statistics.median(v / b for v, b in zip(values, bare)):.3f}x"
-    return f"{statistics.median(values):,.0f} ({min(values):,.0f}-{max(values):,.0f}){ratio}"
+    time = median(median(times[tool]) for times in ran)
+    text = f"{time:,.0f}" if time >= 100 else f"{time:.3f}"
+    ratios = [median(ours / bare for ours, bare in zip(times[tool], times["bare"])) for times in ran]
+    digits = 1 if tool == SANITIZER else 3
+    spread = f"{median(ratios):.{digits}f}x ({min(ratios):.{digits}f} to {max(ratios):.{digits}f})"
+    return text if tool == "bare" else f"{text} = {spread}"
 
 
 def main() -> None:
@@ -80,8 +93,8 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=["calls", "train"], help="of: calls, train, gromacs")
     parser.add_argument("--library", type=Path, default="build/interpose/libgpuleak.so")
     parser.add_argument("--apps", type=Path, default="apps", help="holds gromacs/run.sh")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--sanitizer-rounds", type=int, default=2)
+    parser.add_argument("--launches", type=int, default=5)
+    parser.add_argument("--sanitizer-launches", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         preload = f"env GPULEAK_DIR={scratch}/reports LD_PRELOAD={args.library.resolve()}"
@@ -91,10 +104,15 @@ def main() -> None:
             subprocess.run(["nvcc", "-O2", "-arch=native", WORKLOADS / "calls.cu", "-o", f"{scratch}/calls"], check=True)
         for name in args.names:
             workload = workloads(args.apps.resolve())[name]
-            print(f"\n| {name} | " + " | ".join(workload.tools) + " |\n" + "|---" * (len(workload.tools) + 1) + "|")
-            for row, times in measure(workload, wrappers, args.rounds, args.sanitizer_rounds, Path(scratch)).items():
-                cells = (cell(times[tool], times["bare"]) for tool in workload.tools)
-                print(f"| {row} | " + " | ".join(cells) + " |", flush=True)
+            launches = []
+            for number in range(args.launches):
+                tools = [tool for tool in workload.tools if tool != SANITIZER or number < args.sanitizer_launches]
+                launches.append(launch(workload, wrappers, tools[::-1] if number % 2 else tools, scratch))
+            print(f"\n| {name}, {workload.unit} | {' | '.join(workload.tools)} |")
+            print("|---" * (len(workload.tools) + 1) + "|")
+            for row in launches[0]:
+                cells = (cell([rounds[row] for rounds in launches], tool) for tool in workload.tools)
+                print(f"| {row} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

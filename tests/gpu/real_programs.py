@@ -112,18 +112,20 @@ def mpi_checks(apps: Path) -> Iterator[Check]:
         build = f"{setup}; nvcc -g {WORKLOADS}/exchange.cpp -o exchange -I$MPI_HOME/include -L$MPI_HOME/lib -lmpi"
         run = f"{setup}; $WRAP {launcher} ./exchange"
         leak = only("error", "exchange.cpp", "cudaMalloc(&in", kind="leak", bytes=4 << 20, ranks=[1])
-        yield Check(name, run, [no_error, is_brief], build)
+        yield Check(name, f"{run} && echo exchanged", [no_error, is_brief], build, results="exchanged|return value.*")
         yield Check(f"{name}-churn", f"{run} --churn", [no_error, is_brief], build)
         yield Check(f"{name}-leak", f"{setup}; {launcher} $WRAP ./exchange --leak", [leak], build)
         if name == "openmpi-ucx":
-            hooks = [prints("cuda memory hooks mode bistro: installed"), never_prints("failed to install bistro"),
-                     prints(r"ucm_cuMemFree_v2\("), leak]
-            yield Check("ucx-hooks", f"export UCX_MEM_LOG_LEVEL=trace; {run} --leak", hooks, build)
+            hooks = [prints("UCX saw 2 allocations and 1 frees"), never_prints("failed to install bistro"),
+                     only("error", "ucx_events.cpp", "&lost", kind="leak")]
+            yield Check("ucx-hooks", f"{setup}; UCX_MEM_LOG_LEVEL=debug $WRAP ./events", hooks,
+                        f"{setup}; nvcc -g {WORKLOADS}/ucx_events.cpp -o events -L$MPI_HOME/lib -l:libucm.so.0 "
+                        "-l:libucs.so.0")
 
 
 def application_checks(apps: Path) -> Iterator[Check]:
-    yield Check("gromacs", f"{apps}/gromacs/run.sh gpu && grep -m1 -A1 'Potential' md.log", [no_error, no_warning],
-                results=r"-\d\.\d{3}(?=\d+e\+0)")
+    yield Check("gromacs", f"{apps}/gromacs/run.sh gpu && grep -m1 -A1 'Kinetic En' md.log", [no_error, no_warning],
+                results=r"-?\d\.\d{3}(?=\d\de\+0)")
     yield Check("lammps", f"{apps}/lammps/run.sh gpu", [no_error, no_warning], results=r"(?m)^ +\d+ +\d\.\d{3}")
     package = find_spec("nvidia.nvshmem") if find_spec("nvidia") else None
     home = next(iter(package.submodule_search_locations or [])) if package else "/usr"
@@ -131,7 +133,10 @@ def application_checks(apps: Path) -> Iterator[Check]:
              f"-Xlinker -rpath={home}/lib")
     run = f"NVSHMEM_REMOTE_TRANSPORT=none NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo LD_LIBRARY_PATH={home}/lib:$LD_LIBRARY_PATH $WRAP ./symmetric"
     yield Check("nvshmem", run, [no_error, no_warning], build, results="finalized")
-    yield Check("nvshmem-reset", f"{run} --reset", [mentions("cudaDeviceReset", "nvshmemx_hostlib_finalize")], build)
+    # With its proxy thread NVSHMEM crashes during the reset; without, in the call that follows.
+    yield Check("nvshmem-reset", f"{run} --reset", [mentions("cudaDeviceReset", "NVSHMEM", "help:")], build)
+    yield Check("nvshmem-reset-no-proxy", f"NVSHMEM_DISABLE_LOCAL_ONLY_PROXY=1 {run} --reset",
+                [mentions("cudaDeviceReset"), only("error", "symmetric.cpp", "hostlib_finalize")], build)
 
 
 def shell(command: str, folder: Path, wrap: str = "") -> subprocess.CompletedProcess[str]:
