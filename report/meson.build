@@ -27,6 +27,7 @@ analyse_sources = files(
   'analyse/origins.cpp',
   'analyse/ranges.cpp',
   'analyse/result_names.cpp',
+  'analyse/rule_crashes.cpp',
   'analyse/rule_devices.cpp',
   'analyse/rule_growth.cpp',
   'analyse/rule_holdings.cpp',

@@ -92,7 +92,7 @@ void mark_static_library_insides(std::span<Frame> frames) {
 }
 
 std::string name_called(std::string_view hooked, std::span<const Frame> frames) {
-  std::string call(hooked);
+  std::string call(hooked.find("reportMemoryUsageToProfiler") != std::string_view::npos ? kTensorCall : hooked);
   for (const Frame& frame : frames) {
     if (!is_passed_over(frame)) break;
     if (frame.role == Role::system || !has_api_prefix(frame.function, "cuda")) continue;
@@ -111,7 +111,7 @@ std::string entry_name(std::span<const Frame> inside) {
     if (inside[i].role != Role::library) continue;
     std::string_view name = without_abi_suffix(inside[i].function);
     if (name.starts_with("PMPI_") || name.starts_with("pnccl")) name.remove_prefix(1);
-    return std::string(name);
+    return std::string(name.substr(0, name.find("operator") == std::string_view::npos ? name.find('(') : name.size()));
   }
   return {};
 }

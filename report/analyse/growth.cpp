@@ -37,7 +37,7 @@ std::optional<double> steady_slope(std::span<const uint64_t> values) {
 
 std::optional<Rise> rise_between(std::span<const uint64_t> values, size_t first, size_t last, double step) {
   const auto length = static_cast<double>(last - first + 1);
-  if (length < kParts || length * step < kShortestRise) return std::nullopt;
+  if (values[last] <= values[first] || length < kParts || length * step < kShortestRise) return std::nullopt;
   if (length < kLeastShareOfRun * static_cast<double>(values.size())) return std::nullopt;
 
   const auto tail = values.subspan(last + 1);
@@ -52,6 +52,7 @@ std::optional<Rise> rise_between(std::span<const uint64_t> values, size_t first,
 }
 
 double mean_rate(std::span<const uint64_t> values, const Rise& rise, double step) {
+  if (const auto slope = steady_slope(values.subspan(rise.first, rise.last - rise.first + 1))) return *slope / step;
   const size_t from = rise.first + (rise.last - rise.first + 1) / kParts;
   if (values[rise.last] <= values[from]) return 0;
   return static_cast<double>(values[rise.last] - values[from]) / (static_cast<double>(rise.last - from) * step);
@@ -65,6 +66,12 @@ std::optional<Rise> find_rise(std::span<const uint64_t> values, double step) {
   const auto begin = std::find_if(values.begin(), top, [](uint64_t value) { return value != 0; });
   const auto last = static_cast<size_t>(top - values.begin());
   if (auto rise = rise_between(values, begin - values.begin(), last, step)) return rise;
+
+  // A passing spike, such as autotuning's, can be higher than the end of the rise.
+  const auto last_third = values.end() - std::ssize(values) / 3;
+  const auto late_top = std::max_element(last_third, values.end());
+  if (top < last_third && late_top > last_third)
+    return rise_between(values, begin - values.begin(), late_top - values.begin(), step);
 
   // A site can stay level for a long time before it starts to leak. Only one that never falls counts, since the last
   // tooth of a sawtooth looks the same.

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostSites = 500;
 constexpr size_t kMostSitesWithTimelines = 50;
+constexpr uint64_t kShortRun = 3000;  // milliseconds
 constexpr double kLeastUnexplainedRise = 32 << 20;
 
 template <class Predicate>
@@ -98,6 +99,10 @@ void compare_with_driver(Gpu& gpu) {
       gpu.tracked_at_driver_peak = tracked;
     }
     unexplained.push_back(used - tracked);
+  }
+  // A short run has about one figure from the driver, taken at no telling moment.
+  if (driver.values.size() * driver.interval < kShortRun && !gpu.tracked_bytes.values.empty()) {
+    gpu.tracked_at_driver_peak = std::min(gpu.driver_peak, std::ranges::max(gpu.tracked_bytes.values));
   }
   gpu.unexplained_bytes_per_second = 0;
   const double step = to_seconds(driver.interval * kNanosecondsPerMillisecond);

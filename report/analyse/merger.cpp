@@ -70,6 +70,7 @@ void Merger::add(const record::Process& process, const Fate& fate) {
   observe_holdings(view, observations);
   observe_growth(view, observations);
   observe_violations(view, observations);
+  if (!fate.replaced) observe_fatal_reset(view, observations);
   observe_out_of_memory(view, observations);
   observe_idle_contexts(view, observations);
   ipc_.add(view, fate, observations);
@@ -78,12 +79,9 @@ void Merger::add(const record::Process& process, const Fate& fate) {
 
 void Merger::add_presence(const record::Identity& identity) {
   if (!identity.rank) return;
-  expect_ranks(identity.job, identity.ranks.value_or(0));
-  jobs_[identity.job].seen.insert(*identity.rank);
-}
-
-void Merger::expect_ranks(const std::string& job, int32_t ranks) {
-  jobs_[job].expected = std::max(jobs_[job].expected, ranks);
+  Job& job = jobs_[identity.job];
+  job.expected = std::max(job.expected, identity.ranks.value_or(0));
+  job.seen.insert(*identity.rank);
 }
 
 void Merger::add_remarks(const record::Process& process) {

@@ -16,8 +16,6 @@ class Merger {
   void add(const record::Process& process, const Fate& fate);
   // A process that the preload was loaded into, whether or not it used CUDA.
   void add_presence(const record::Identity& identity);
-  // Another was started in the same job, as one of `ranks`.
-  void expect_ranks(const std::string& job, int32_t ranks);
   void add_run(Run run) { report_.runs.push_back(std::move(run)); }
   void add_problem(Cause cause, std::string message) { report_.problems.push_back({cause, std::move(message)}); }
 

@@ -19,6 +19,7 @@ using ProcessIndex = uint32_t;  // into Report::processes
 
 constexpr std::string_view kApplication = "application";
 constexpr std::string_view kCudaRuntime = "CUDA runtime";
+constexpr std::string_view kTensorCall = "the tensor allocator";  // in place of a call's name
 
 enum class Severity : uint8_t { error, warning, note };  // worst first
 

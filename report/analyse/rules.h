@@ -9,6 +9,8 @@ void observe_holdings(const ProcessView& view, Observations& out);
 void observe_violations(const ProcessView& view, Observations& out);
 // After observe_holdings: growth is folded into a leak that is an error.
 void observe_growth(const ProcessView& view, Observations& out);
+// After observe_violations: a death that the destruction of a context under a library explains.
+void observe_fatal_reset(const ProcessView& view, Observations& out);
 void observe_out_of_memory(const ProcessView& view, Observations& out);
 void observe_idle_contexts(const ProcessView& view, Observations& out);
 

@@ -114,9 +114,9 @@ class Gatherer {
     for (auto& [key, run] : runs_) {
       const record::Identity& child = run.child;
       const Selection own{child.run_id, {}, true};
-      if (unreadable_ || std::ranges::any_of(loaded_runs_, [&](const std::string& id) { return own.includes(id); })) {
-        if (child.rank) merger_.expect_ranks(child.job, child.ranks.value_or(0));
-      } else if (complained.insert(child.run_id).second) {
+      const bool loaded = loaded_runs_.contains(child.run_id) ||
+                          std::ranges::any_of(loaded_runs_, [&](const std::string& id) { return own.includes(id); });
+      if (!loaded && !unreadable_ && complained.insert(child.run_id).second) {
         merger_.add_problem(Cause::not_loaded, fmt::format("the preload never loaded into {}; it cannot enter a static "
                                                            "or set-user-ID program, or one for another architecture",
                                                            report::format_command(child.command)));

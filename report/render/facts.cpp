@@ -153,7 +153,10 @@ std::string format_processes(const std::vector<ProcessIndex>& processes, const R
 
 std::string format_holder(const Holder& holder, const RenderOptions& options) {
   if (!holder.site) return holder.owner == kApplication ? "the application" : holder.owner;
-  return (holder.owner == kApplication ? "" : holder.owner + " at ") + format_place(*holder.site, options.source_root);
+  const Frame& site = *holder.site;
+  const std::string place =
+      site.file.empty() && !site.function.empty() ? site.function : format_place(site, options.source_root);
+  return (holder.owner == kApplication ? "" : holder.owner + " at ") + place;
 }
 
 std::vector<std::string> facts_of(const Finding& finding, const Report& report, const RenderOptions& options) {

@@ -22,7 +22,7 @@ std::string without_tabs(std::string source) {
 // The user can do little about a library's own fault, so its stacks are shown only on request.
 bool is_brief(const Finding& finding, const RenderOptions& options) {
   const bool users_concern =
-      finding.kind == Kind::growth || finding.kind == Kind::out_of_memory || finding.kind == Kind::idle_context;
+      finding.kind == Kind::out_of_memory || !(finding.stacks.offending || finding.stacks.imported);
   return finding.owner != kApplication && finding.severity == Severity::warning && !users_concern && !options.notes &&
          !options.full_stacks;
 }

@@ -9,7 +9,7 @@
 namespace gpuleak::report {
 namespace {
 
-std::string times(uint64_t count) { return count > 1 ? ", " + format_count(count, "time") : ""; }
+std::string times(uint64_t count) { return count > 1 ? " (" + format_count(count, "time") + ")" : ""; }
 
 // A late synchronise or copy names a resource without releasing it.
 bool is_release(std::string_view call) {
@@ -21,7 +21,8 @@ bool is_release(std::string_view call) {
 
 std::string what_is_held(const Finding& finding, const std::string& amount) {
   if (finding.kind == Kind::growth) {
-    return fmt::format("steady growth to {}{}", amount, finding.owner == kApplication ? "" : " in " + finding.owner);
+    return fmt::format("steady growth to {}{}", amount,
+                       finding.owner == kApplication ? "" : ", inside " + finding.owner);
   }
   if (finding.owner != kApplication) return fmt::format("{} held by {}", amount, finding.owner);
   if (finding.kind == Kind::live_at_termination) return amount + " still held";
@@ -79,8 +80,13 @@ std::string what_happened(const Finding& finding) {
 }  // namespace
 
 std::string headline(const Finding& finding) {
-  std::string text = what_happened(finding);
-  if (finding.owner != kApplication && !is_about_holding(finding.kind) && finding.kind != Kind::freed_while_imported) {
+  const bool inferred =
+      finding.kind == Kind::use_after_context_destroyed && finding.stacks.released && !finding.stacks.offending;
+  std::string text = inferred ? fmt::format("the process died when {} destroyed a context that {} was still using",
+                                            finding.stacks.released->call, finding.owner)
+                              : what_happened(finding);
+  if (!inferred && finding.owner != kApplication && !is_about_holding(finding.kind) &&
+      finding.kind != Kind::freed_while_imported) {
     text += ", inside " + finding.owner;
   }
   return finding.ranks.empty() ? text : fmt::format("{} ({})", text, format_ranks(finding.ranks));

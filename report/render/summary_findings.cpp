@@ -20,10 +20,8 @@ std::string total_of(const Findings& findings) {
   std::map<Resource, Usage> totals;
   for (const Finding* finding : findings) add(totals[finding->resource], finding->usage);
   std::vector<std::string> parts;
-  for (auto [resource, usage] : totals) {
-    if (resource_noun(resource).ends_with(" memory")) usage.count = 1;
-    parts.push_back(format_amount(resource, usage));
-  }
+  parts.reserve(totals.size());
+  for (const auto& [resource, usage] : totals) parts.push_back(brief_amount(resource, usage));
   return format_list(parts);
 }
 
@@ -64,10 +62,10 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
     if (!is_about_holding(finding.kind)) {
       write_note(page, one_line(finding, options) + (finding.kind == Kind::out_of_memory ? "; a retry succeeded" : ""));
     } else if (finding.owner != kApplication) {
-      libraries[finding.owner].push_back(&finding);
+      if (!is_bookkeeping(finding.resource)) libraries[finding.owner].push_back(&finding);
     } else if (finding.kind == Kind::leak) {
       usual.push_back(&finding);
-    } else if (finding.resource != Resource::context && finding.resource != Resource::module) {
+    } else if (!is_bookkeeping(finding.resource)) {
       unfinished.push_back(&finding);
     }
   }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <csignal>
 #include <map>
 #include <set>
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kMostEndings = 6;
 constexpr size_t kMostNamed = 3;
+constexpr uint64_t kUsualForContext = 768 << 20;  // a context with its code, on a large GPU
 
 std::string calls_under_way(const Process& process, const RenderOptions& options) {
   std::set<std::string> calls;
@@ -35,40 +37,60 @@ std::string fate_of(const Process& process, const RenderOptions& options) {
   return text + calls_under_way(process, options) + (process.first_to_fail ? "; the first to fail" : "");
 }
 
-std::string holders_of(const Peak& peak, const RenderOptions& options) {
-  std::vector<std::string> holders;
-  for (const Holder& holder : peak.holders) {
-    if (holders.size() == kMostNamed && !options.notes) break;
-    const std::string share =
-        holder.usage.bytes > 0 ? format_bytes(holder.usage.bytes) : std::to_string(holder.usage.count);
-    holders.push_back(format_holder(holder, options) + (peak.holders.size() > 1 ? " (" + share + ")" : ""));
-  }
-  return holders.empty() ? "" : ", from " + format_list(holders);
+void write_fate(Page& page, const Process& process, const std::string& text) {
+  const int32_t signal = process.ending.signal.value_or(0);
+  if (signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE)
+    return page.line(Ink::error, "crash", ": " + text);
+  if (process.state == ProcessState::terminated && !process.replaced)
+    return page.line(Ink::warning, "no exit", ": " + text);
+  write_note(page, text);
 }
 
+// Without --notes, a library is named once, whichever lines called it.
+std::string holders_of(const Peak& peak, const RenderOptions& options) {
+  std::vector<Holder> holders;
+  for (Holder holder : peak.holders) {
+    const bool by_name = holder.owner != kApplication && !options.notes;
+    const auto same = by_name ? std::ranges::find(holders, holder.owner, &Holder::owner) : holders.end();
+    if (by_name) holder.site.reset();
+    if (same == holders.end()) {
+      holders.push_back(std::move(holder));
+    } else {
+      add(same->usage, holder.usage);
+    }
+  }
+  std::ranges::stable_sort(holders, larger, &Holder::usage);
+  std::vector<std::string> names;
+  for (const Holder& holder : holders) {
+    if (names.size() == kMostNamed && !options.notes) break;
+    const std::string share =
+        holder.usage.bytes > 0 ? format_bytes(holder.usage.bytes) : std::to_string(holder.usage.count);
+    names.push_back(format_holder(holder, options) + (holders.size() > 1 ? " (" + share + ")" : ""));
+  }
+  return names.empty() ? "" : ", from " + format_list(names);
+}
+
+// The largest on the GPU with its holders, and tensors with theirs. The rest take one line.
 void write_peaks(Page& page, const Report& report, const RenderOptions& options) {
   std::vector<const Peak*> peaks;
   for (const Peak& peak : report.peaks) {
-    if (options.notes || (peak.resource != Resource::context && peak.resource != Resource::module))
-      peaks.push_back(&peak);
+    if (options.notes || !is_bookkeeping(peak.resource)) peaks.push_back(&peak);
   }
-  std::ranges::stable_sort(peaks, larger, &Peak::usage);
-  // Reserved addresses cost nothing, however large.
-  std::stable_partition(peaks.begin(), peaks.end(),
-                        [](const Peak* peak) { return peak->resource != Resource::vmm_reservation; });
+  std::ranges::stable_sort(peaks, std::greater<>(), [](const Peak* peak) {
+    return std::tuple(occupies_gpu(peak->resource), peak->usage.bytes, peak->usage.count);
+  });
   std::vector<std::string> lesser;
-  for (size_t i = 0; i < peaks.size(); ++i) {
-    const Peak& peak = *peaks[i];
-    const std::string amount = format_amount(peak.resource, peak.usage);
-    if (i >= kMostNamed && !options.notes) {
+  for (const Peak* peak : peaks) {
+    const std::string amount = brief_amount(peak->resource, peak->usage);
+    if (peak != peaks.front() && peak->resource != Resource::tensor && !options.notes) {
       lesser.push_back(amount);
       continue;
     }
     const std::string where =
-        report.processes.size() > 1 ? " in " + format_process(report.processes.at(peak.process)) : "";
-    page.line(Ink::note, "peak", ": " + amount + where + holders_of(peak, options));
+        report.processes.size() > 1 ? " in " + format_process(report.processes.at(peak->process)) : "";
+    page.line(Ink::note, "peak", ": " + amount + where + holders_of(*peak, options));
   }
-  if (!lesser.empty()) page.line(Ink::note, "peak", ": " + format_list(lesser));
+  if (!lesser.empty()) page.line("      also " + format_list(lesser));
 }
 
 void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
@@ -97,7 +119,7 @@ void write_endings(Page& page, const Report& report, const RenderOptions& option
   for (const auto& [fate, processes] : by_fate) {
     if (shown++ == kMostEndings && !options.notes)
       return write_note(page, "others ended in other ways (--notes lists them)");
-    write_note(page, format_processes(processes, report) + ": " + fate.second);
+    write_fate(page, report.processes[processes.front()], format_processes(processes, report) + ": " + fate.second);
   }
   const auto failed = std::ranges::find_if(report.runs, [](const Run& run) { return run.ending.failed(); });
   const bool told = failed == report.runs.end() || std::ranges::any_of(report.processes, [&](const Process& process) {
@@ -112,7 +134,9 @@ void write_memory(Page& page, const Report& report, const RenderOptions& options
   const auto oddest = std::ranges::max_element(
       report.gpus, {}, [](const Gpu& gpu) { return std::pair(gpu.unexplained_bytes_per_second, gpu.unexplained()); });
   for (const Gpu& gpu : report.gpus) {
-    if (gpu.driver_peak > 0 && (options.notes || &gpu == &*oddest)) write_gpu(page, gpu, report.gpus.size() > 1);
+    const bool telling = gpu.unexplained_bytes_per_second > 0 || gpu.unexplained() > gpu.processes * kUsualForContext;
+    if (gpu.driver_peak > 0 && (options.notes || (telling && &gpu == &*oddest)))
+      write_gpu(page, gpu, report.gpus.size() > 1);
   }
 }
 

@@ -93,6 +93,11 @@ def test_only_the_last_wrapper_reports_also_when_a_job_comes_again(bench, app):
         assert [bool(done.stderr) for done in ends] == [False, False, True]
 
 
+def test_a_launcher_that_names_no_job(bench, app):
+    done = bench.gpuleak("run", "--", app, "correct", PMI_RANK=0, PMI_SIZE=1)
+    assert done.returncode == 0 and "in 1 rank" in done.stderr
+
+
 def test_a_failing_rank_returns_at_once_and_says_where_the_report_is(bench, app):
     done = bench.gpuleak("run", "--", app, "abort", **rank(1))
     assert done.returncode == 134 and "gpuleak report gpuleak.app.7" in done.stderr

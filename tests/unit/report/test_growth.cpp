@@ -24,6 +24,7 @@ TEST_CASE("a site that keeps rising grows") {
   CHECK(grows([](double t) { return 300 * t * t; }, duration));
   CHECK(grows([](double t) { return 300 * t + 20 * std::fmod(t * 17, 1); }, duration));
   CHECK(grows([](double t) { return 12 * t; }, duration));
+  CHECK(grows([](double t) { return t > 0.5 && t < 0.55 ? 2000 : 300 * t; }, duration));
 }
 
 TEST_CASE("growth that begins after a long start-up is found") {

@@ -1,5 +1,6 @@
 // Whose fault each recorded fact is, and how grave.
 #include <catch2/catch.hpp>
+#include <csignal>
 
 #include "report/analyse/gate.h"
 #include "tests/unit/report/builders.h"
@@ -132,6 +133,31 @@ TEST_CASE("a library's violation is a warning, unless the application caused it"
   const Finding violation = only_fault(job.report());
   CHECK(violation.severity == (by_user ? Severity::error : Severity::warning));
   CHECK(violation.usage.count == 2);
+}
+
+TEST_CASE("a crash in a reset under a library is explained, and a kill is not blamed on it") {
+  Job job;
+  job.start().signal = SIGSEGV;
+  job.kill();
+  const auto reset = job.call_at("cuDevicePrimaryCtxReset", 16);
+  const auto pinned = job.stack("cuMemHostAlloc", {in("libnvshmem_host.so.3", "nvshmem_init"), user("main", 14)});
+  Severity severity = Severity::error;
+  SECTION("during the call") {
+    job.process().under_way = {{1, "cuDevicePrimaryCtxReset", reset}};
+    CHECK(faults(job.report()).empty());
+    job.hold(pinned, Resource::pinned_memory);
+  }
+  SECTION("after it") {
+    job.violate(Kind::leak, std::nullopt, pinned, reset);
+    severity = Severity::warning;
+  }
+  const Finding crash = only_fault(job.report());
+  CHECK(crash.severity == severity);
+  CHECK(crash.owner == "NVSHMEM");
+  CHECK(crash.site->line == 16);
+  CHECK(crash.stacks.acquired->entry == "nvshmem_init");
+  job.process().signal = SIGTERM;
+  CHECK(faults(job.report()).empty());
 }
 
 TEST_CASE("an allocation that succeeds on a retry is a note") {
