@@ -1,5 +1,6 @@
 #include "tests/fuzz/pipeline.h"
 
+#include <array>
 #include <sstream>
 
 #include "report/analyse/merger.h"
@@ -25,26 +26,32 @@ class InventedSymbols : public report::Symbols {
   std::string source_line(const std::string& /*file*/, uint32_t /*line*/) override { return "call();"; }
 };
 
-}  // namespace
-
-void exercise(const report::Report& report) {
-  const report::RenderOptions options{.notes = true, .source_root = "/src"};
-  for (const report::Renderer render : {report::render_text, ci::render_sarif, ci::render_junit, ci::render_gitlab,
-                                        ci::render_github, ci::render_markdown, views::render_html}) {
-    std::ostringstream out;
-    render(report, options, out);
-  }
+void read_json_back(const report::Report& report, const report::RenderOptions& /*options*/, std::ostream& /*out*/) {
   report::parse_report(report::to_json_text(report));
+}
+
+void read_suppressions_back(const report::Report& report, const report::RenderOptions& /*options*/,
+                            std::ostream& /*out*/) {
   report::parse_suppressions(report::generate_suppressions(report), "generated");
 }
 
-void exercise(const record::Process& process) {
+}  // namespace
+
+void exercise(const report::Report& report, size_t choice) {
+  static constexpr std::array<report::Renderer, 9> kOutputs = {
+      report::render_text, ci::render_sarif,   ci::render_junit, ci::render_gitlab,     ci::render_github,
+      ci::render_markdown, views::render_html, read_json_back,   read_suppressions_back};
+  std::ostringstream out;
+  kOutputs[choice % kOutputs.size()](report, {.notes = true, .source_root = "/src"}, out);
+}
+
+void exercise(const record::Process& process, size_t choice) {
   static const report::KnownLibraries libraries;
+  if (choice % 10 == 0) record::parse_process(record::to_json_text(process));
   InventedSymbols symbols;
-  record::parse_process(record::to_json_text(process));
   report::Merger merger(symbols, libraries);
   merger.add(process, {});
-  exercise(merger.finish());
+  exercise(merger.finish(), choice);
 }
 
 }  // namespace gpuleak::fuzz

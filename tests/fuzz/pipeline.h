@@ -1,6 +1,7 @@
 // What happens to a file once it has been read. Whatever a reader accepts must get through without an exception.
 #pragma once
 #include <optional>
+#include <string_view>
 
 #include "report/analyse/report.h"
 #include "report/format/format_error.h"
@@ -8,22 +9,22 @@
 
 namespace gpuleak::fuzz {
 
-// Writes it in every format, and reads its JSON back.
-void exercise(const report::Report& report);
+// Writes it in one of the formats. All of them for each input would be several times slower.
+void exercise(const report::Report& report, size_t choice);
 
-// Reads its JSON back, merges it and goes on as above.
-void exercise(const record::Process& process);
+// Merges it and goes on as above.
+void exercise(const record::Process& process, size_t choice);
 
 // `read` may refuse its input, and nothing after it may.
 template <class Read>
-void exercise_result_of(Read read) {
+void exercise_result_of(std::string_view input, Read read) {
   std::optional<decltype(read())> result;
   try {
     result = read();
   } catch (const FormatError&) {
     return;
   }
-  exercise(*result);
+  exercise(*result, std::hash<std::string_view>{}(input));
 }
 
 }  // namespace gpuleak::fuzz

@@ -2,6 +2,6 @@
 #include "tests/fuzz/pipeline.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  gpuleak::fuzz::exercise_result_of([&] { return gpuleak::record::parse_process({data, size}); });
+  gpuleak::fuzz::exercise_result_of({data, size}, [&] { return gpuleak::record::parse_process({data, size}); });
   return 0;
 }

@@ -18,17 +18,25 @@ CASES = ["killed", "growth", "out_of_memory", "leak_handles", "leak_then_exit_fa
 SMALL_LIBRARY = "int cudaFree(void* p) { return p != 0; } static int inner() { return 1; } int (*outer)() = inner;"
 
 
+def trimmed(ledger: bytes) -> bytes:
+    """Most of a new ledger is unused, and changes there would test nothing. Its header states its length."""
+    length = min(len(ledger), len(ledger.rstrip(b"\0")) + 2048)
+    return ledger[:16] + length.to_bytes(8, sys.byteorder) + ledger[24:length]
+
+
 def make_seeds(build: Path, cuda: Path, corpus: Path) -> None:
     shutil.copytree(HERE / "seeds", corpus)
     for reader in READERS:
         (corpus / reader).mkdir(exist_ok=True)
     runs, cli = corpus / "runs", build / "report/gpuleak"
-    subprocess.run([sys.executable, HERE.parent / "check_cases.py", "--keep", runs, "--sim", build / "tests/sim", "--cli",
-                    cli, "--library", build / "interpose/libgpuleak.so", "--cuda", cuda, *CASES], capture_output=True)
+    subprocess.run([sys.executable, HERE.parent / "check_cases.py", "--keep", runs, "--sim", build / "tests/sim",
+                    "--cli", cli, "--library", build / "interpose/libgpuleak.so", "--cuda", cuda, *CASES],
+                   capture_output=True)
     for folder in runs.glob("*.shared.reports"):
-        for reader, pattern in (("ledger", "*.ledger"), ("process", "*.json")):
-            for file in folder.glob(pattern):
-                shutil.copy(file, corpus / reader)
+        for file in folder.glob("*.json"):
+            shutil.copy(file, corpus / "process")
+        for file in folder.glob("*.ledger"):
+            (corpus / "ledger" / file.name).write_bytes(trimmed(file.read_bytes()))
         subprocess.run([cli, "report", "--format", "json", "-o", corpus / "report" / folder.name, folder],
                        capture_output=True)
     subprocess.run(["gcc", "-x", "c", "-", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro", "-o",

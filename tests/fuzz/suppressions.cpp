@@ -12,7 +12,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   } catch (const InputError&) {
   }
   try {
-    KnownLibraries libraries;
+    static const KnownLibraries built_in;
+    KnownLibraries libraries = built_in;
     libraries.extend(text, "input");
     static_cast<void>(libraries.of_code(text, text));
   } catch (const InputError&) {
