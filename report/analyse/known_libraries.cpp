@@ -55,14 +55,14 @@ void append_words(std::vector<std::string>& list, std::string_view value) {
   std::string spaced(value);
   std::ranges::replace(spaced, ',', ' ');
   std::istringstream words(spaced);
-  for (std::string word; words >> word;) list.push_back(word);
+  for (std::string word; words >> word;) list.emplace_back(unquote(word));
 }
 
 void read_setting(Library& library, const RuleLine& line) {
   const size_t equals = line.text.find('=');
   if (equals == std::string_view::npos) line.reject("expected [Library name] or KEY = VALUE, such as module = libfoo");
   const std::string key = lower_case(trim(line.text.substr(0, equals)));
-  const std::string_view value = trim(line.text.substr(equals + 1));
+  const std::string_view value = unquote(trim(line.text.substr(equals + 1)));
   if (value.empty()) line.reject(fmt::format("'{}' has no value; give one or remove the line", key));
 
   if (key == "module") return append_words(library.modules, value);

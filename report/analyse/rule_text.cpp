@@ -32,6 +32,11 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string_view unquote(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.front() == text.back() && (text.front() == '"' || text.front() == '\'');
+  return quoted && text.find(text.front(), 1) == text.size() - 1 ? text.substr(1, text.size() - 2) : text;
+}
+
 std::string lower_case(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

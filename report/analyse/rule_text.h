@@ -23,6 +23,8 @@ struct RuleLine {
 std::vector<RuleLine> rule_lines(std::string_view text, std::string_view file);
 
 std::string_view trim(std::string_view text);
+// Without one pair of quotation marks around it.
+std::string_view unquote(std::string_view text);
 std::string lower_case(std::string_view text);
 
 // LeakSanitizer's patterns: found anywhere in the text, with * for any characters and ^ and $ for its ends.

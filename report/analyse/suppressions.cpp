@@ -78,7 +78,7 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
     if (colon == std::string_view::npos) line.reject("expected KIND:PATTERN, such as leak:my_function, or a # comment");
     std::string kind = lower_case(trim(line.text.substr(0, colon)));
     std::ranges::replace(kind, '_', '-');
-    const Suppression rule{from_name<Kind>(kind), std::string(trim(line.text.substr(colon + 1))), line.origin};
+    const Suppression rule{from_name<Kind>(kind), std::string(unquote(trim(line.text.substr(colon + 1)))), line.origin};
     if (!rule.kind && kind != "*") {
       line.reject(fmt::format("unknown kind '{}'; use * or one of {}", kind, fmt::join(Names<Kind>::all, ", ")));
     }

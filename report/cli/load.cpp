@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <map>
+#include <thread>
 #include <utility>
 
 #include "report/analyse/combine.h"
@@ -135,6 +138,20 @@ class Gatherer {
   bool unreadable_ = false;
 };
 
+// Parsing costs several times more than merging, so a few files are read ahead on other threads.
+void gather(const std::vector<Entry>& entries, Gatherer& gatherer, Progress& progress) {
+  const size_t window = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
+  std::deque<std::future<Evidence>> ahead;
+  auto next = entries.begin();
+  for (const Entry& entry : entries) {
+    while (next != entries.end() && ahead.size() < window)
+      ahead.push_back(std::async(read_evidence, std::cref(*next++)));
+    gatherer.add(ahead.front().get(), entry.in_folder);
+    ahead.pop_front();
+    progress.advance();
+  }
+}
+
 }  // namespace
 
 Loader::Loader(AnalysisOptions options)
@@ -156,12 +173,7 @@ Report Loader::load(const std::vector<std::filesystem::path>& paths, const Selec
   Gatherer gatherer(*symbols_, libraries_, selection);
   for (report::Problem& problem : listing.problems) gatherer.add_problem(std::move(problem));
   Progress progress(listing.runs.size() + listing.others.size(), options_.progress);
-  for (const std::vector<Entry>* entries : {&listing.runs, &listing.others}) {
-    for (const Entry& entry : *entries) {
-      gatherer.add(read_evidence(entry), entry.in_folder);
-      progress.advance();
-    }
-  }
+  for (const std::vector<Entry>* entries : {&listing.runs, &listing.others}) gather(*entries, gatherer, progress);
   Report result = gatherer.finish(!options_.own.empty() || !options_.library_files.empty());
   suppress(result, suppressions_);
   require_cuda(result, options_.allow_no_cuda);

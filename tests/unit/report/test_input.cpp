@@ -28,8 +28,8 @@ Report suppressed(std::string_view rules) {
 }
 
 TEST_CASE("a suppression matches a function, a file or a module, however the file was saved") {
-  const char* rules = GENERATE("leak:grab", "*:^grab$", "leak:src/*.cpp", "leak:^app$", "\xEF\xBB\xBFleak:grab\r\n",
-                               "# why\n\n  LEAK : grab  # known\r");
+  const char* rules = GENERATE("leak:grab", "*:^grab$", "leak:src/*.cpp", "leak:^app$", "leak: 'grab'",
+                               "\xEF\xBB\xBFleak:grab\r\n", "# why\n\n  LEAK : grab  # known\r");
   CAPTURE(rules);
   const Report report = suppressed(rules);
   CHECK(report.findings.empty());
@@ -71,6 +71,13 @@ TEST_CASE("libraries are known by their file names") {
   const KnownLibraries libraries;
   const Library* library = libraries.of_module(path, [](std::string_view) { return false; });
   CHECK((library != nullptr ? library->name : "") == name);
+}
+
+TEST_CASE("the values of a library list may be quoted") {
+  KnownLibraries libraries;
+  libraries.extend(std::string("[Mine]\nmodule = ") + GENERATE("liba libb", R"("liba libb")", R"("liba", 'libb')"),
+                   "list");
+  CHECK(libraries.named("Mine")->modules == std::vector<std::string>{"liba", "libb"});
 }
 
 TEST_CASE("each format pairs with the file beside it") {
