@@ -58,7 +58,7 @@ class DriverCall : public recorder::Call {
   DriverCall(Row& hooked, const void* called_from) : Call(hooked.name), row(hooked), origin(called_from) {}
 
   // Before forwarding, since the driver may crash on a dead handle.
-  [[gnu::always_inline]] void check_handles() {
+  [[gnu::noinline]] void check_handles() {
     for (size_t i = 0; i < handles.size(); ++i) {
       if (tracker().is_dead(handles[i])) [[unlikely]]
         suspect(handles[i]);
@@ -132,7 +132,8 @@ struct DriverRule {
 
  protected:
   template <class Rule, class Args>
-  [[gnu::noinline]] static void conclude_unusual(DriverCall& call, Rule& rule, const Args& args, CUresult status);
+  [[gnu::noinline, gnu::cold]] static void conclude_unusual(DriverCall& call, Rule& rule, const Args& args,
+                                                            CUresult status);
 };
 
 template <class Rule, class... Args>
@@ -149,7 +150,7 @@ CUresult DriverRule::run(Row& row, const void* origin, CUresult (*real)(Args...)
   Rule rule;
   call.record([&] {
     if (call.recorder().devices.claim_sample(call.time())) sample_device_memory(call);
-    call.check_handles();
+    if (call.handles.size() != 0) call.check_handles();
     rule.before(call, args);
   });
   const CUresult status = (Forwarding(row, first), real(arguments...));

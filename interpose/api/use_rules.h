@@ -33,7 +33,7 @@ struct Checks : DriverRule {
 
  private:
   template <class Rule, class... Args>
-  [[gnu::noinline]] static void judge(Row& row, const void* origin, CUresult status, Args... arguments) {
+  [[gnu::noinline, gnu::cold]] static void judge(Row& row, const void* origin, CUresult status, Args... arguments) {
     DriverCall call(row, origin);
     (call.handles.add(arguments), ...);
     Rule rule;

@@ -38,7 +38,7 @@ struct Delta {
 // One thread's side of the accounts. Threads that run the same code get sites of their own, so they share no lock.
 struct Account {
   std::unordered_map<uint64_t, Site*> sites;
-  std::array<Site*, 32> recent{};
+  std::array<Site*, 256> recent{};
   std::array<Delta, kResourceKinds> unposted{};
   uint64_t changes = 0;
 };

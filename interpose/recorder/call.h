@@ -49,7 +49,7 @@ class Call {
   model::Caller caller_without_stack() const { return {state_->actor, stack_, time_}; }
 
  private:
-  [[gnu::always_inline]] void enter() {
+  [[gnu::noinline]] void enter() {
     constexpr uint32_t kBriefCallsBetween = 15;
     state_ = &recorder_->threads.current();
     state_->brief_calls_left = kBriefCallsBetween;

@@ -11,6 +11,7 @@ namespace gpuleak::stack {
 namespace {
 
 constexpr size_t kMostPythonDigests = 1 << 16;  // code made by exec has a new digest each time
+constexpr size_t kMostDisplaced = 1024;
 
 template <class Item>
 std::string_view as_text(std::span<const Item> items) {
@@ -32,7 +33,7 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
 
   Workspace::Recent& recent = workspace.recent[((call + native * 31 + python * 1021) * 0x9e3779b9U) >> 24];
   if (recent.parts[0] != call || recent.parts[1] != native || recent.parts[2] != python) {
-    recent = {{call, native, python}, intern_stack({call, native, python})};
+    replace_recent(workspace, recent, {call, native, python});
   }
   return recent.stack;
 }
@@ -94,11 +95,17 @@ Id StackDepot::intern_frames(std::span<const Frame> frames, bool truncated) {
   return stored.id;
 }
 
-Id StackDepot::intern_stack(const std::array<Id, 3>& parts) {
+void StackDepot::replace_recent(Workspace& workspace, Workspace::Recent& recent, const std::array<Id, 3>& parts) {
+  if (workspace.displaced.size() >= kMostDisplaced) workspace.displaced.clear();
+  if (recent.stack != 0) workspace.displaced.try_emplace(recent.parts, recent.stack);
+  if (const auto known = workspace.displaced.find(parts); known != workspace.displaced.end()) {
+    recent = {parts, known->second};
+    return;
+  }
   const std::lock_guard lock(mutex_);
   Id& id = stacks_[parts];
   if (id == 0) id = ledger_.append(ledger::Stack{{}, parts[0], parts[1], parts[2]}).id;
-  return id;
+  recent = {parts, id};
 }
 
 void StackDepot::look_for_python() {

@@ -27,6 +27,7 @@ struct Workspace {
   uint64_t unloads_seen = 0;
   StackMemo memo;
   std::array<Recent, 256> recent;
+  std::map<std::array<Id, 3>, Id> displaced;  // from `recent`, so that two busy stacks never need the depot's lock
   std::array<RecentPython, 128> recent_python;
   std::array<void*, kMostFrames + kMostOwnFrames> addresses{};
   std::vector<ledger::NativeFrame> frames;
@@ -46,7 +47,8 @@ class StackDepot {
   [[gnu::noinline]] Id unwind_and_learn(Workspace& workspace, const void* frame);
   Id intern_native(Workspace& workspace, std::span<void* const> addresses);
   [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
-  [[gnu::noinline]] Id intern_stack(const std::array<Id, 3>& parts);
+  [[gnu::noinline]] void replace_recent(Workspace& workspace, Workspace::Recent& recent,
+                                        const std::array<Id, 3>& parts);
   void look_for_python();
   template <class Record, class Frame>
   Id intern_frames(std::span<const Frame> frames, bool truncated);

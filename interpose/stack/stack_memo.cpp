@@ -59,13 +59,17 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 
 bool StackMemo::worth_studying(uint32_t stack) {
   Misses& misses = misses_of(stack);
-  if (misses.stack != stack) misses = {stack, 0};
+  if (misses.stack != stack) {
+    // Two stacks that take turns must not keep displacing each other.
+    if (misses.count != 0 && ++misses.challenges < 2 * kMissesBeforeStudy) return false;
+    misses = {stack, 0, 0};
+  }
   if (++misses.count < kMissesBeforeStudy) return false;
   misses.count = 0;
   return true;
 }
 
-void StackMemo::give_up(uint32_t stack) { misses_of(stack) = {stack, INT32_MIN}; }
+void StackMemo::give_up(uint32_t stack) { misses_of(stack) = {stack, INT32_MIN, 0}; }
 
 [[gnu::no_sanitize("address", "thread")]] StackMemo::Lesson StackMemo::study([[maybe_unused]] const void* frame,
                                                                              [[maybe_unused]] size_t most_frames) {

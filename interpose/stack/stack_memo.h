@@ -55,6 +55,7 @@ class StackMemo {
   struct Misses {
     uint32_t stack = 0;
     int32_t count = 0;
+    int32_t challenges = 0;
   };
 
   // In this order, each place is read only once it is known to lie in a live frame.

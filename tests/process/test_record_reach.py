@@ -211,3 +211,7 @@ def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
     assert {name for name in exported if re.sub("_pt(sz|ds)$", "", name) not in rows} == {
         "dlsym", "dlvsym", "dlclose", "munmap", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail",
         "gpuleak_functions_v1", "__asan_default_options"}
+
+
+def test_the_manuals_table_of_calls_is_current(bench):
+    assert bench.bare(bench.root / "scripts/list_calls.py").stdout == (bench.root / "docs/calls.md").read_text()
