@@ -1,4 +1,4 @@
-// An exec dies with a reset, though its graph does not.
+// An exec dies with a reset, though its graph does not. A real driver was seen to accept this launch.
 // outcome: undefined
 #include "case.h"
 
