@@ -30,7 +30,7 @@ GROWING = {
     "once-an-epoch": (lambda step: 50 * (step // 50), 1),
     "slowly-on-a-large-base": (lambda step: 1000 + step // 20, 1 / 20),
     "from-half-way": (lambda step: 100 + max(0, step - 300), 1),
-    "after-a-start-up-spike": (lambda step: 2000 if 5 < step < 30 else step, 1),
+    "after-a-start-up-spike": (lambda step: 2000 if step < 40 else step, 1),
     "with-a-spike-half-way": (lambda step: step + (2000 if 300 < step < 330 else 0), 1),
 }
 LEVEL = {
@@ -43,7 +43,7 @@ LEVEL = {
     "sawtooth": lambda step: 5 * (step % 30),
     "sawtooth-of-three-teeth": lambda step: step % 200,
     "sawtooth-of-two-teeth": lambda step: step % 300,
-    "sawtooth-in-step-with-the-samples": lambda step: step % 33,
+    "sawtooth-nearly-in-step-with-the-samples": lambda step: 1 + step % 16,
     "noise": lambda step: 100 + noise(step),
     "up-and-down": lambda step: min(step, STEPS - step),
     "one-step-up": lambda step: 100 if step < 400 else 500,
@@ -229,9 +229,8 @@ def test_the_memory_behind_handles_is_unexplained(bench, resource, shape, grows)
     [gpu] = report["gpus"]
     behind_a_stream = 546 * MIB / 1000
     assert gpu["unexplained_bytes_per_second"] == pytest.approx(behind_a_stream if grows else 0, rel=0.1)
-    text = bench.gpuleak("report", bench.reports).stdout
-    assert "other processes" in text
-    assert ("unexplained part grew" in text) == grows
+    assert ("unexplained part grew" in " ".join(bench.gpuleak("report", bench.reports).stdout.split())) == grows
+    assert "other processes" in " ".join(bench.gpuleak("report", "--notes", bench.reports).stdout.split())
 
 
 @pytest.mark.parametrize("keeps", [True, False])

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import sys
 import textwrap
 
@@ -140,6 +141,18 @@ def test_native_frames_lie_between_the_python_ones(bench, python):  # noqa: F811
     [finding] = faults_of(run(bench, python)[0])
     own = [frame["function"] for frame in finding["stacks"]["acquired"] if frame["role"] == "application"]
     assert [name.split("(")[0] for name in own] == ["visit", "each_tile", "render", "<module>"]
+
+
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="micromamba installs the interpreters")
+@pytest.mark.parametrize("version, known", [("3.8", False), ("3.9", True)])
+def test_an_unknown_version_gets_native_frames_and_a_remark(bench, version, known):
+    interpreter = subprocess.check_output([bench.root / "tests/python/interpreters", version], text=True).strip()
+    install(bench, "gpu", GPU_PACKAGE)
+    write_script(bench, "import gpu\ngpu.allocate(4096)\n")
+    report, _ = run(bench, interpreter)
+    [finding] = [leak for leak in of_kind(report, "leak") if leak["bytes"] == 4096]
+    assert bool(python_frames(finding)) == known
+    assert any("Python 3." in remark and "native frames" in remark for remark in report["remarks"]) != known
 
 
 @pytest.mark.parametrize("leaks", [True, False])
