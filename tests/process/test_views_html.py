@@ -10,7 +10,8 @@ from views_support import CALLS, MIB, line_with, need, run_holder
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1280,1000"]
 START = 1_700_000_000_000 // 1024 * 1024
-HOSTILE = """</script></title></pre><!--<script>window.planted=1</script><img src=x onerror="window.planted=1">&amp;'{{data}}"""
+HOSTILE = ("</script></title></pre><!--<script>window.planted=1</script>"
+           """<img src=x onerror="window.planted=1">&amp;'{{data}}""")
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,8 @@ def process(rank, *mebibytes, **more):
 
 def site(stack, peak, end=0, resource="device-memory"):
     return {"resource": resource, "at_peak": {"count": 1, "bytes": peak * MIB},
-            "at_end": {"count": int(end > 0), "bytes": end * MIB}, "bytes_over_time": timeline(peak, peak, end), **stack}
+            "at_end": {"count": int(end > 0), "bytes": end * MIB}, "bytes_over_time": timeline(peak, peak, end),
+            **stack}
 
 
 def finding(function, line=1, **more):
@@ -205,7 +207,8 @@ def test_the_flame_graph_adds_up_at_the_peak_and_at_the_end(page):
 
 
 def test_tensors_are_not_added_to_the_memory_that_they_lie_in(page):
-    page.open(merged(sites=[site(acquired(frame("pool", 1)), 60), site(acquired(frame("keep", 2)), 50, resource="tensor"),
+    page.open(merged(sites=[site(acquired(frame("pool", 1)), 60),
+                            site(acquired(frame("keep", 2)), 50, resource="tensor"),
                             site(acquired(frame("managed", 3)), 4, resource="managed-memory")]))
     assert page.flame()[0] == "64 MiB (100.0%)  All GPU memory"
     assert list(page.legend("#by-site").values()) == ["4.0 MiB", "60 MiB"]

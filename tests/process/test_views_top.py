@@ -20,7 +20,8 @@ DEVICE_SITE = f"holder.cpp:{line_with(CALLS['device-memory'])} "
 
 def rows(lines):
     """Each as its size, count, growth and resource."""
-    found = [re.match(r" *(-|[\d.]+ \w+) +(\d+) +(-|[-+][\d.]+(?: \w+)?/s!?) .*?([a-z][a-z-]+) ", line) for line in lines]
+    pattern = r" *(-|[\d.]+ \w+) +(\d+) +(-|[-+][\d.]+(?: \w+)?/s!?) .*?([a-z][a-z-]+) "
+    found = [re.match(pattern, line) for line in lines]
     return [row.groups() for row in found if row and row[4] not in ("context", "managed-memory")]
 
 

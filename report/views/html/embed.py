@@ -32,7 +32,7 @@ def main() -> None:
     pieces = re.split(r"\{\{(%s)\}\}" % "|".join(SLOTS), page.read_text(encoding="utf-8"))
     if pieces[1::2] != SLOTS:
         sys.exit(f"{page}: the slots must be {', '.join(SLOTS)}, in that order")
-    filled = [re.sub(r"\{\{([a-z-]+)\}\}", lambda match: parts[match[1]], piece) for piece in pieces[::2]]
+    filled = [re.sub(r"\{\{([a-z-]+)\}\}", lambda match: parts[str(match[1])], piece) for piece in pieces[::2]]
     literals = "".join(f'R"gpuleak_page({piece})gpuleak_page",\n' for piece in filled)
     output.write_text(
         '#include "report/views/html/page_template.h"\n'

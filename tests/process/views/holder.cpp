@@ -4,7 +4,7 @@
 #include <iostream>
 #include <string>
 
-#include "case.h"
+#include "../../cases/case.h"
 
 extern "C" void skip_seconds(int seconds);
 
