@@ -59,9 +59,10 @@ def take_turn(process: subprocess.Popen[str], pattern: str) -> re.Match[str]:
 def launch(workload: Workload, wrappers: dict[str, str], tools: list[str], folder: str) -> Rounds:
     rounds: Rounds = defaultdict(lambda: defaultdict(list))
     processors = ",".join(map(str, sorted(os.sched_getaffinity(0))[-workload.processors:]))
+    pinned_shell = ["taskset", "-c", processors, "bash", "-c"]
     with ExitStack() as running:
         processes = [running.enter_context(subprocess.Popen(
-            ["taskset", "-c", processors, "bash", "-c", workload.slow_command if tool == SANITIZER else workload.command],
+            [*pinned_shell, workload.slow_command if tool == SANITIZER else workload.command],
             cwd=folder, env=os.environ | {"WRAP": wrappers[tool]}, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
             text=True)) for tool in tools]
         order = list(zip(tools, processes))
@@ -101,7 +102,8 @@ def main() -> None:
         wrappers = {"bare": "", "gpuleak": preload, "--tensors": f"{preload} GPULEAK_TENSORS=1",
                     SANITIZER: f"{SANITIZER} --leak-check full --print-limit 1"}
         if "calls" in args.names:
-            subprocess.run(["nvcc", "-O2", "-arch=native", WORKLOADS / "calls.cu", "-o", f"{scratch}/calls"], check=True)
+            subprocess.run(["nvcc", "-O2", "-arch=native", WORKLOADS / "calls.cu", "-o", "calls"], cwd=scratch,
+                           check=True)
         for name in args.names:
             workload = workloads(args.apps.resolve())[name]
             launches = []

@@ -1,6 +1,7 @@
-// The program that simulator.py times, bare and under the preload. It prints nanoseconds for each call.
+// The program that simulator.py times, bare and under the preload. It prints a time and its resident bytes.
 #include <cuda.h>
 #include <execinfo.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <string>
 #include <thread>
 #include <vector>
@@ -94,6 +96,12 @@ void hold_through(long path, int digits, long count) {
   }
 }
 
+void print_with_memory(double time) {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  std::printf("%f %ld\n", time, pages * getpagesize());
+}
+
 }  // namespace
 
 // recorder_costs memory|event|use|backtrace CALLS THREADS, or: recorder_costs hold RESOURCES STACKS
@@ -108,7 +116,7 @@ int main(int argc, char** argv) {
   if (what == "hold") {
     for (long path = 0; path < ways; ++path) hold_through(path, 5, amount / ways);
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
-    std::printf("%f\n", std::chrono::duration<double>(now).count());
+    print_with_memory(std::chrono::duration<double>(now).count());
     return 0;
   }
   std::vector<double> times(static_cast<size_t>(ways));
@@ -117,5 +125,5 @@ int main(int argc, char** argv) {
   for (double& time : times) threads.emplace_back([&] { time = time_one_thread(what, amount); });
   for (std::thread& thread : threads) thread.join();
   std::ranges::sort(times);
-  std::printf("%f\n", times[times.size() / 2]);
+  print_with_memory(times[times.size() / 2]);
 }

@@ -33,18 +33,14 @@ class Bench:
 
     def environment(self, preloaded: bool) -> dict[str, str]:
         preload = {"LD_PRELOAD": str(self.build / "interpose/libgpuleak.so")} if preloaded else {}
-        return {"LD_LIBRARY_PATH": str(self.build / "tests/sim"), "GPULEAK_DIR": str(self.reports), "GPULEAK_QUIET": "1",
-                "GPULEAK_SIM_MEMORY": str(1 << 40)} | preload
+        return {"LD_LIBRARY_PATH": str(self.build / "tests/sim"), "GPULEAK_DIR": str(self.reports),
+                "GPULEAK_QUIET": "1", "GPULEAK_SIM_MEMORY": str(1 << 40)} | preload
 
     def run(self, preloaded: bool, *arguments: object) -> Run:
         shutil.rmtree(self.reports, ignore_errors=True)
-        with subprocess.Popen([self.program, *map(str, arguments)], env=self.environment(preloaded),
-                              stdout=subprocess.PIPE) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-            ended = time.monotonic()
-            if status != 0 or process.stdout is None:
-                raise SystemExit(f"{self.program.name} {arguments} ended with wait status {status}")
-            return Run(float(process.stdout.read()), ended, usage.ru_maxrss * 1024)
+        printed, resident = subprocess.run([self.program, *map(str, arguments)], env=self.environment(preloaded),
+                                           stdout=subprocess.PIPE, check=True).stdout.split()
+        return Run(float(printed), time.monotonic(), int(resident))
 
     def added(self, measure: Callable[[bool], float]) -> list[float]:
         return [measure(True) - measure(False) for _ in range(self.rounds)]
@@ -67,11 +63,13 @@ def row(name: str, value: str) -> None:
 def time_calls(bench: Bench, threads: int) -> None:
     backtrace = [bench.run(False, "backtrace", CALLS // 100, 1).printed for _ in range(bench.rounds)]
     row("One glibc backtrace, 20 frames", f"{spread(backtrace)} ns")
-    for what, name in (("memory", "an allocation or free"), ("event", "an event's create or destroy"), ("use", "a memset")):
+    calls = {"memory": "an allocation or free", "event": "an event's create or destroy", "use": "a memset"}
+    for what, name in calls.items():
         for count in (1, threads):
             added = bench.added(lambda preloaded: bench.run(preloaded, what, CALLS, count).printed)
             share = statistics.median(added) / statistics.median(backtrace)
-            row(f"Added to {name}, {count} thread{'s' * (count > 1)}", f"{spread(added)} ns, {share:.1%} of the backtrace")
+            row(f"Added to {name}, {count} thread{'s' * (count > 1)}",
+                f"{spread(added)} ns, {share:.1%} of the backtrace")
     row("Added to the start of a program without CUDA", f"{spread(bench.added(bench.start_up_ms), 2)} ms")
 
 
@@ -88,7 +86,10 @@ def measure_scale(bench: Bench, largest: int) -> None:
         added = ours.resident_bytes - bare.resident_bytes
         row(f"{resources:,} live resources, {resources // 100:,} stacks",
             f"exit {ours.ended - ours.printed:.2f} s, report {time.monotonic() - start:.2f} s, "
-            f"peak {added / resources:.0f} B each, stacks and the exit's JSON included")
+            f"{added / resources:.0f} B each with the stacks")
+    resources = largest // 10
+    added = bench.run(True, "hold", resources, 1).resident_bytes - bench.run(False, "hold", resources, 1).resident_bytes
+    row(f"{resources:,} live resources, one stack", f"{added / resources:.0f} B each")
 
 
 def main() -> None:
@@ -102,8 +103,9 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.build.resolve(), Path(scratch) / "recorder_costs", Path(scratch) / "reports", args.rounds)
-        subprocess.run(["g++", "-std=c++20", "-O2", "-g", f"-I{args.cuda}/include", Path(__file__).with_name("recorder_costs.cpp"),
-                        "-o", bench.program, f"-L{bench.build}/tests/sim", "-lcuda", "-pthread"], check=True)
+        source = Path(__file__).with_name("recorder_costs.cpp")
+        subprocess.run(["g++", "-std=c++20", "-O2", "-g", f"-I{args.cuda}/include", source, "-o", bench.program,
+                        f"-L{bench.build}/tests/sim", "-lcuda", "-pthread"], check=True)
         print("| On the simulator | Measured |\n|---|---|")
         if "calls" in args.parts:
             time_calls(bench, args.threads)

@@ -131,7 +131,8 @@ def application_checks(apps: Path) -> Iterator[Check]:
     home = next(iter(package.submodule_search_locations or [])) if package else "/usr"
     build = (f"nvcc -g {WORKLOADS}/symmetric.cpp -o symmetric -I{home}/include -L{home}/lib -l:libnvshmem_host.so.3 "
              f"-Xlinker -rpath={home}/lib")
-    run = f"NVSHMEM_REMOTE_TRANSPORT=none NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo LD_LIBRARY_PATH={home}/lib:$LD_LIBRARY_PATH $WRAP ./symmetric"
+    run = ("NVSHMEM_REMOTE_TRANSPORT=none NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME=lo "
+           f"LD_LIBRARY_PATH={home}/lib:$LD_LIBRARY_PATH $WRAP ./symmetric")
     yield Check("nvshmem", run, [no_error, no_warning], build, results="finalized")
     # With its proxy thread NVSHMEM crashes during the reset; without, in the call that follows.
     yield Check("nvshmem-reset", f"{run} --reset", [mentions("cudaDeviceReset", "NVSHMEM", "help:")], build)

@@ -171,8 +171,14 @@ def test_a_tool_that_patches_the_function_it_looked_up_sees_the_runtimes_calls(b
         pytest.skip("the patch is x86-64 code")
     program = bench.compile(START + r"""
     Alloc original;
-    CUresult patched(CUdeviceptr* out, size_t bytes) { return std::printf("patched %zu\n", bytes), original(out, bytes); }
-    void jump(unsigned char* from, void* to) { std::memcpy(from, "\xff\x25\0\0\0\0", 6), std::memcpy(from + 6, &to, 8); }
+    CUresult patched(CUdeviceptr* out, size_t bytes) {
+      std::printf("patched %zu\n", bytes);
+      return original(out, bytes);
+    }
+    void jump(unsigned char* from, void* to) {
+      std::memcpy(from, "\xff\x25\0\0\0\0", 6);
+      std::memcpy(from + 6, &to, 8);
+    }
     int main() {
       MUST(cuInit(0));
       auto* code = (unsigned char*)dlsym(RTLD_DEFAULT, "cuMemAlloc_v2");
@@ -192,7 +198,8 @@ def test_a_tool_that_patches_the_function_it_looked_up_sees_the_runtimes_calls(b
 
 @pytest.mark.parametrize("sanitizer, first", [("address", False), ("address", True), ("thread", False)])
 def test_a_sanitized_build_runs_and_is_tracked(bench, sanitizer, first):
-    program = bench.compile("int main() { void* lost; MUST(cudaMalloc(&lost, 500)); }", flags=[f"-fsanitize={sanitizer}"])
+    program = bench.compile("int main() { void* lost; MUST(cudaMalloc(&lost, 500)); }",
+                            flags=[f"-fsanitize={sanitizer}"])
     if bench.bare(program).returncode != 0:
         pytest.skip("this kernel does not suit the sanitizer")
     runtime = subprocess.run(["g++", "-print-file-name=libasan.so"], capture_output=True, text=True).stdout.strip()
@@ -204,7 +211,8 @@ def test_a_sanitized_build_runs_and_is_tracked(bench, sanitizer, first):
 def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
     dynamic = subprocess.run(["readelf", "-d", bench.library], capture_output=True, text=True, check=True).stdout
     needed = {name.split(".")[0] for name in re.findall(r"NEEDED.*\[(.*)]", dynamic)}
-    assert {name for name in needed if not name.startswith("ld-")} <= {"libc", "libgcc_s", "libm", "libdl", "libpthread"}
+    needed = {name for name in needed if not name.startswith("ld-")}
+    assert needed <= {"libc", "libgcc_s", "libm", "libdl", "libpthread"}
     symbols = subprocess.run(["nm", "-D", "--defined-only", bench.library], capture_output=True, text=True).stdout
     exported = {line.split()[-1] for line in symbols.splitlines()}
     rows = set(re.findall(r'(?m)^(?:ROW|PTSZ|PTDS)\("(\w+)"', (bench.root / "interpose/api/rows.def").read_text()))

@@ -50,7 +50,9 @@ int statfs64(const char* path, struct statfs64* out) noexcept {
   if (fault("nfs") && std::strstr(path, "/reports")) out->f_type = 0x6969;
   return status;
 }
-int mkdir(const char* path, mode_t mode) noexcept { return fault("read-only") ? (errno = EROFS, -1) : NEXT(mkdir)(path, mode); }
+int mkdir(const char* path, mode_t mode) noexcept {
+  return fault("read-only") ? (errno = EROFS, -1) : NEXT(mkdir)(path, mode);
+}
 }"""
 
 

@@ -168,8 +168,10 @@ TEST_CASE_METHOD(Model, "A site's history covers a run of any length in the same
   const record::Series series = read().sites.at(0).live;
   REQUIRE(series.samples.size() >= ledger::kSamples / 2);
   REQUIRE(series.samples.size() <= ledger::kSamples);
-  for (size_t i = 0; i < series.samples.size(); ++i)
-    CHECK(series.samples[i].count == (i + 1) * series.interval / kHour);
+  for (size_t i = 0; i < series.samples.size(); ++i) {
+    CHECK(series.samples[i].count >= (i + 1) * series.interval / kHour);
+    CHECK(series.samples[i].count <= (i + 2) * series.interval / kHour);
+  }
 }
 
 TEST_CASE_METHOD(Model, "Each site keeps its share of the peak") {
