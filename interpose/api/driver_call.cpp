@@ -58,7 +58,7 @@ void DriverCall::acquire(model::Acquisition what) {
   what.handle = is_plumbing ? 0 : recorder::this_thread.library_handle;
   tracker().acquire(caller(), what);
   if (!is_plumbing) recorder().devices.mark_used(what.device);
-  if (what.resource != Resource::vmm_reservation) recorder().failed_allocations.succeeded(state().actor, what.bytes);
+  recorder().failed_allocations.succeeded(state().actor, what.resource, what.bytes);
 }
 
 void DriverCall::claim(Key key, model::Claim& claim) {

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "interpose/loader/lookup.h"
+#include "interpose/loader/modules.h"
 
 namespace gpuleak::api {
 namespace {
 
 // The name and version do not say which variant the driver chose; the address does.
 const TableEntry* row_at(const void* address, std::string_view name) {
-  const link_map* definer = loader::map_of(address);
-  if (definer == nullptr) return nullptr;
-  const loader::ElfImage image(*definer);
+  const auto definer = loader::module_at(address);
+  if (!definer) return nullptr;
+  const loader::ElfImage image = definer->image();
   const auto found = std::ranges::find_if(table(), [&](const TableEntry& entry) {
     return std::string_view(entry.row->name.text).starts_with(name) && image.find(entry.row->name.text) == address;
   });

@@ -18,12 +18,12 @@ bool export_leads_to(Row& row, void* real) {
   if (row.scope == Scope::caller) return false;
   void* target = row.targets[0];
   if (target != nullptr) return target == real;
-  void* next = loader::quiet_dlsym(RTLD_NEXT, row.name.text);
-  if (next == nullptr) {
-    const link_map* definer = loader::map_of(real);
-    if (definer == nullptr || !loader::starts_with(loader::ElfImage(*definer).soname(), "libcuda.so")) return false;
-    next = real;
-  }
+  const auto definer = loader::module_at(real);
+  const bool is_drivers = definer && loader::starts_with(definer->image().soname(), "libcuda.so");
+  const bool unrivalled = is_drivers && loader::sole_definition(row.name.text) == real;
+  void* next = unrivalled ? real : loader::quiet_dlsym(RTLD_NEXT, row.name.text);
+  if (next == nullptr && !is_drivers) return false;
+  if (next == nullptr) next = real;
   return (row.targets[0].compare_exchange_strong(target, next) ? next : target) == real;
 }
 
@@ -39,7 +39,7 @@ bool two_releases_are_loaded() {
     const loader::ElfImage image = module.image();
     for (size_t i = 0; i < table().size(); ++i) {
       const Row& row = *table()[i].row;
-      if (row.scope == Scope::caller && image.find(row.name.text) != nullptr) two |= ++definitions[i] > 1;
+      if (row.scope == Scope::caller && image.find_function(row.name.text) != nullptr) two |= ++definitions[i] > 1;
     }
   });
   return two;
@@ -59,7 +59,8 @@ const TableEntry* find_row(const char* name) {
 
 void* resolve_target(Row& row, const void* caller) {
   const int error = errno;
-  void* target = loader::definition_for(caller, row.name.text);
+  void* target = loader::sole_definition(row.name.text);
+  if (target == nullptr) target = loader::definition_for(caller, row.name.text);
   if (target == nullptr) target = loader::any_definition(row.name.text);
   if (row.scope == Scope::caller) {
     separate_library_releases();

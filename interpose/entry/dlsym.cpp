@@ -4,6 +4,7 @@
 
 #include "interpose/api/row.h"
 #include "interpose/loader/lookup.h"
+#include "interpose/loader/namesakes.h"
 
 namespace gpuleak::entry {
 namespace {
@@ -62,7 +63,12 @@ bool must_pass_through(void* handle, const char* name, const void* caller) {
 extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* name, const void* caller) {
   if (name == nullptr) return reinterpret_cast<void*>(next_dlsym.get());
   // A program is about to call into what it has loaded.
-  if (is_particular(handle) && !recorder::this_thread.busy) recorder::shielded(nullptr, api::separate_library_releases);
+  if (is_particular(handle) && !recorder::this_thread.busy) {
+    recorder::shielded(nullptr, [] {
+      loader::restore_namesakes();
+      api::separate_library_releases();
+    });
+  }
   if (api::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
     return reinterpret_cast<void*>(hooked_dlsym);
   const bool wants_munmap = handle == RTLD_DEFAULT && loader::compare(name, "munmap") == 0;

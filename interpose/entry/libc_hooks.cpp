@@ -67,8 +67,13 @@ GPULEAK_EXPORT int dlclose(void* handle) noexcept {
   const auto unloads = gpuleak::loader::generation().unloads;
   const int status = next.get()(handle);
   if (gpuleak::loader::generation().unloads == unloads) return status;
-  if (Recorder* recorder = Recorder::current()) recorder->stacks.module_unloaded();
-  if (!this_thread.busy) gpuleak::recorder::shielded(nullptr, gpuleak::api::drop_unloaded_targets);
+  Recorder* recorder = Recorder::current();
+  if (recorder != nullptr) recorder->stacks.forget_addresses();
+  if (this_thread.busy) return status;
+  gpuleak::recorder::shielded(recorder, [&] {
+    if (recorder != nullptr) recorder->stacks.forget_unloaded_python();
+    gpuleak::api::drop_unloaded_targets();
+  });
   return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "interpose/late/late_calls.h"
 #include "interpose/loader/fork_gate.h"
+#include "interpose/loader/namesakes.h"
 #include "interpose/recorder/options.h"
 #include "interpose/recorder/recorder.h"
 #include "interpose/system/files.h"
@@ -42,6 +43,7 @@ void after_fork_in_child() {
 [[gnu::constructor]] void at_load() {
   recorder::shielded(nullptr, [] {
     system::remember_stderr();
+    loader::restore_namesakes();
     // Registered this early, it runs after every destructor, those of libraries included.
     on_exit(at_exit, nullptr);
     // With no module handle, the handlers outlast this library's destructors.

@@ -42,6 +42,8 @@ class AddressSet {
 struct Plan {
   struct Entry {
     RuntimeCopy copy;
+    std::string build_id;
+    unsigned long long unloads;  // when it was made
     bool loaded = true;
     bool noted = false;
   };
@@ -76,13 +78,17 @@ void update_plan() {
     const bool is_program = module.name.empty();
     if (!is_program && !runtime_pages.any_in(module) && !loader::starts_with(module.image().soname(), "libcudart"))
       return;
+    const std::string build_id = module.build_id();
     const auto known = std::ranges::find_if(plan->entries, [&](const Plan::Entry& entry) {
-      return entry.copy.module().start == module.start && entry.copy.module().name == module.name;
+      // A plug-in can be rebuilt and loaded again, under its old name and at its old address.
+      const bool same_code =
+          entry.build_id == build_id && (is_program || !build_id.empty() || entry.unloads == generation.unloads);
+      return same_code && entry.copy.module().start == module.start && entry.copy.module().name == module.name;
     });
     if (known != plan->entries.end()) {
       known->loaded = true;
     } else {
-      plan->entries.push_back({RuntimeCopy(module)});
+      plan->entries.push_back({RuntimeCopy(module), build_id, generation.unloads});
     }
   });
   for (Plan::Entry& entry : plan->entries) {

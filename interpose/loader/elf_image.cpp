@@ -34,9 +34,29 @@ ElfImage::ElfImage(uintptr_t bias, const ElfW(Dyn) * dynamic) : bias_(bias) {
 }
 
 void* ElfImage::find(const char* name) const {
-  if (symbols_ == nullptr || strings_ == nullptr) return nullptr;
-  const uint32_t index = gnu_hash_ != nullptr ? find_by_gnu_hash(name) : find_by_scan(name);
+  const uint32_t index = index_of(name);
   return index == 0 ? nullptr : reinterpret_cast<void*>(bias_ + symbols_[index].st_value);
+}
+
+void* ElfImage::find_function(const char* name) const {
+  const uint32_t index = index_of(name);
+  if (index == 0 || ELF64_ST_TYPE(symbols_[index].st_info) == STT_OBJECT) return nullptr;
+  return reinterpret_cast<void*>(bias_ + symbols_[index].st_value);
+}
+
+uint32_t ElfImage::index_of(const char* name) const {
+  if (symbols_ == nullptr || strings_ == nullptr) return 0;
+  return gnu_hash_ != nullptr ? find_by_gnu_hash(name) : find_by_scan(name);
+}
+
+bool ElfImage::takes_address(const ElfW(Rela) & relocation) {
+  const auto type = ELF64_R_TYPE(relocation.r_info);
+  if (relocation.r_offset % sizeof(void*) != 0) return false;
+#if defined(__x86_64__)
+  return type == R_X86_64_GLOB_DAT || type == R_X86_64_64;
+#else
+  return type == R_AARCH64_GLOB_DAT || type == R_AARCH64_ABS64;
+#endif
 }
 
 bool ElfImage::binds_function(const ElfW(Rela) & relocation) {

@@ -28,6 +28,7 @@ class ElfImage {
   bool versions_its_symbols() const { return defines_versions_; }
   // The default version of a function or variable that this module exports, or null.
   void* find(const char* name) const;
+  void* find_function(const char* name) const;
 
   // Calls visit(name, slot) for each table slot through which this module calls another's function.
   template <class Visit>
@@ -42,8 +43,20 @@ class ElfImage {
     }
   }
 
+  // Calls visit(name, symbol, slot) for each slot into which the loader has put a symbol's address.
+  template <class Visit>
+  void for_each_address(Visit visit) const {
+    for (const ElfW(Rela) & relocation : relocations_) {
+      if (!takes_address(relocation)) continue;
+      const ElfW(Sym)& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
+      visit(strings_ + symbol.st_name, symbol, reinterpret_cast<void**>(bias_ + relocation.r_offset));
+    }
+  }
+
  private:
   static bool binds_function(const ElfW(Rela) & relocation);
+  static bool takes_address(const ElfW(Rela) & relocation);
+  uint32_t index_of(const char* name) const;
   bool defines(uint32_t index, const char* name) const;
   uint32_t find_by_gnu_hash(const char* name) const;
   uint32_t find_by_scan(const char* name) const;

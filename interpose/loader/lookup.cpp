@@ -21,6 +21,29 @@ void* libc_definition(const char* name) {
   return nullptr;
 }
 
+const link_map* map_of(const void* address) {
+  Dl_info info;
+  link_map* map = nullptr;
+  return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0 ? map : nullptr;
+}
+
+struct Definitions {
+  void* first = nullptr;
+  int count = 0;
+};
+
+// What precedes us in the search order has had its turn.
+Definitions definitions_behind_us(const char* name) {
+  Definitions found;
+  bool behind = false;
+  for_each_module([&](const Module& module) {
+    void* function = behind ? module.image().find_function(name) : nullptr;
+    if (function != nullptr && found.count++ == 0) found.first = function;
+    behind |= module.contains(__ehdr_start);
+  });
+  return found;
+}
+
 // Among the module and its dependencies, which is where one loaded with RTLD_LOCAL finds its own.
 void* local_definition(const void* caller, const char* name) {
   const std::optional<Module> module = module_at(caller);
@@ -65,12 +88,6 @@ bool next_from_caller_is_ours(const void* caller, const char* name) {
 
 bool precedes_us(const void* address) { return next_from_caller_is_ours(address, ""); }
 
-const link_map* map_of(const void* address) {
-  Dl_info info;
-  link_map* map = nullptr;
-  return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0 ? map : nullptr;
-}
-
 bool defines(const void* address, const char* name) {
   const link_map* map = map_of(address);
   return map != nullptr && ElfImage(*map).find(name) != nullptr;
@@ -101,14 +118,11 @@ void* definition_for(const void* caller, const char* name) {
   return other != nullptr && compare(ElfImage(*other).soname(), ElfImage(*definer).soname()) != 0 ? local : global;
 }
 
-void* any_definition(const char* name) {
-  void* found = nullptr;
-  for_each_module([&](const Module& module) {
-    void* candidate = found == nullptr ? module.image().find(name) : nullptr;
-    // What precedes us in the search order has had its turn.
-    if (candidate != nullptr && !is_ours(candidate) && !precedes_us(candidate)) found = candidate;
-  });
-  return found;
+void* any_definition(const char* name) { return definitions_behind_us(name).first; }
+
+void* sole_definition(const char* name) {
+  const Definitions found = definitions_behind_us(name);
+  return found.count == 1 ? found.first : nullptr;
 }
 
 }  // namespace gpuleak::loader

@@ -30,8 +30,14 @@ class NextDefinition {
   std::atomic<void*> address_{nullptr};
 };
 
-// Null for an address outside every module.
-const link_map* map_of(const void* address);
+// A function in any module behind ours, for a call whose true origin a tail call has hidden.
+void* any_definition(const char* name);
+// The same if there is just one, which is then where every call of `name` must go.
+void* sole_definition(const char* name);
+
+// The rest call the loader. That waits for any dlopen under way, constructors included, and clears dlerror. So they
+// serve inside the program's own loader calls, and elsewhere only to choose between several definitions.
+
 // Whether the module around `address` exports `name`.
 bool defines(const void* address, const char* name);
 
@@ -42,7 +48,5 @@ void* quiet_dlsym(void* handle, const char* name);
 
 // What a call of `name` from `caller` would be bound to, or null if the caller can see no definition.
 void* definition_for(const void* caller, const char* name);
-// A definition in any module but ours, for a call whose true origin a tail call has hidden.
-void* any_definition(const char* name);
 
 }  // namespace gpuleak::loader

@@ -14,14 +14,22 @@
 namespace gpuleak::loader {
 namespace {
 
-Module describe(const dl_phdr_info& info) {
-  Module module{info.dlpi_name, info.dlpi_addr, UINTPTR_MAX, 0, {info.dlpi_phdr, info.dlpi_phnum}};
+Module without_name(const dl_phdr_info& info) {
+  Module module{{}, info.dlpi_addr, UINTPTR_MAX, 0, {info.dlpi_phdr, info.dlpi_phnum}};
   for (const ElfW(Phdr) & segment : module.segments) {
     if (segment.p_type != PT_LOAD) continue;
     module.start = std::min(module.start, module.bias + segment.p_vaddr);
     module.end = std::max(module.end, module.bias + segment.p_vaddr + segment.p_memsz);
   }
   return module;
+}
+
+// It stops when `visit` returns true.
+template <class Visit>
+void walk(Visit visit) {
+  const ForkGate::Pass pass;
+  dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visit*>(data))(*info) ? 1 : 0; },
+                  &visit);
 }
 
 }  // namespace
@@ -76,20 +84,24 @@ std::string Module::absolute_path() const {
 }
 
 void for_each_module(const std::function<void(const Module&)>& visit) {
-  const ForkGate::Pass pass;
-  auto forward = [&visit](const dl_phdr_info& info) { visit(describe(info)); };
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        (*static_cast<decltype(forward)*>(data))(*info);
-        return 0;
-      },
-      &forward);
+  Module module;
+  walk([&](const dl_phdr_info& info) {
+    std::string name = std::move(module.name);  // its storage serves again
+    module = without_name(info);
+    module.name = std::move(name.assign(info.dlpi_name));
+    visit(module);
+    return false;
+  });
 }
 
 std::optional<Module> module_at(const void* address) {
   std::optional<Module> found;
-  for_each_module([&](const Module& module) {
-    if (module.contains(address)) found = module;
+  walk([&](const dl_phdr_info& info) {
+    Module module = without_name(info);
+    if (!module.contains(address)) return false;
+    module.name = info.dlpi_name;
+    found = std::move(module);
+    return true;
   });
   return found;
 }
@@ -102,18 +114,20 @@ bool is_mapped(const void* address) {
 }
 
 Generation generation() {
-  const ForkGate::Pass pass;
   Generation now;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* data) {
-        *static_cast<Generation*>(data) = {info->dlpi_adds, info->dlpi_subs};
-        return 1;
-      },
-      &now);
+  walk([&](const dl_phdr_info& info) {
+    now = {info.dlpi_adds, info.dlpi_subs};
+    return true;
+  });
   return now;
 }
 
 bool rebind(const Module& module, void** slot, void* target) {
+  const bool in_data = std::ranges::any_of(module.segments, [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
+           reinterpret_cast<uintptr_t>(slot) - (module.bias + segment.p_vaddr) < segment.p_memsz;
+  });
+  if (!in_data) return false;
   const auto page_size = static_cast<uintptr_t>(getpagesize());
   const auto page_of = [page_size](uintptr_t address) { return address / page_size * page_size; };
   const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(slot));

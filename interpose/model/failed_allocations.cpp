@@ -25,8 +25,12 @@ void FailedAllocations::refused(const Caller& caller, const Refusal& refusal) {
   actor.refused = failure;
 }
 
-void FailedAllocations::judge_retry(Actor& actor, uint64_t bytes) {
+void FailedAllocations::judge_retry(Actor& actor, Resource resource, uint64_t bytes) {
+  const auto on_host = [](Resource kind) {
+    return kind == Resource::pinned_memory || kind == Resource::host_registration;
+  };
   const std::lock_guard lock(mutex_);
+  if (resource == Resource::vmm_reservation || on_host(resource) != on_host(actor.refused->resource)) return;
   ledger::OutOfMemory& failure = *std::exchange(actor.refused, nullptr);
   // Some allocators ask for a little less each time.
   if (bytes >= failure.request / 2) failure.recovered += actor.refusals;

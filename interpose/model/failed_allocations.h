@@ -21,12 +21,12 @@ class FailedAllocations {
   FailedAllocations(ledger::Ledger& ledger, UsageBook& usage) : ledger_(ledger), usage_(usage) {}
 
   void refused(const Caller& caller, const Refusal& refusal);
-  void succeeded(Actor& actor, uint64_t bytes) {
-    if (actor.refused != nullptr && bytes != 0) judge_retry(actor, bytes);
+  void succeeded(Actor& actor, Resource resource, uint64_t bytes) {
+    if (actor.refused != nullptr && bytes != 0) judge_retry(actor, resource, bytes);
   }
 
  private:
-  void judge_retry(Actor& actor, uint64_t bytes);
+  void judge_retry(Actor& actor, Resource resource, uint64_t bytes);
 
   ledger::Ledger& ledger_;
   UsageBook& usage_;

@@ -83,7 +83,7 @@ std::optional<uint32_t> instruction_of(const Layout& layout, const void* frame, 
 
 }  // namespace
 
-std::optional<Interpreter> Interpreter::find(void* (*find_symbol)(const char*)) {
+std::optional<Interpreter> Interpreter::find(const std::function<void*(const char*)>& find_symbol) {
   const auto get_version = reinterpret_cast<const char* (*)()>(find_symbol("Py_GetVersion"));
   if (!get_version) return std::nullopt;
 

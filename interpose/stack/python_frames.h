@@ -2,6 +2,7 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,7 +24,7 @@ struct RawFrame {
 class Interpreter {
  public:
   // `find_symbol` gives the address of a global symbol, or null. Nullopt if there is no Python in the process.
-  static std::optional<Interpreter> find(void* (*find_symbol)(const char*));
+  static std::optional<Interpreter> find(const std::function<void*(const char*)>& find_symbol);
 
   bool supported() const { return layout_ != nullptr; }
   std::string version() const;

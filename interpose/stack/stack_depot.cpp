@@ -1,10 +1,7 @@
 #include "interpose/stack/stack_depot.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 
-#include "interpose/loader/lookup.h"
 #include "interpose/stack/unwinder.h"
 
 namespace gpuleak::stack {
@@ -28,7 +25,7 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
   const void* frame = __builtin_frame_address(0);
   Id native = workspace.memo.recall(frame);
   if (native == 0) native = unwind_and_learn(workspace, frame);
-  const python::Interpreter* interpreter = python_.load(std::memory_order_acquire);
+  const python::Interpreter* interpreter = python_.interpreter();
   const Id python = interpreter != nullptr ? capture_python(workspace, *interpreter) : 0;
 
   Workspace::Recent& recent = workspace.recent[((call + native * 31 + python * 1021) * 0x9e3779b9U) >> 24];
@@ -39,8 +36,10 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
 }
 
 Id StackDepot::unwind_and_learn(Workspace& workspace, const void* frame) {
-  if (modules_.refresh()) look_for_python();
-  const Id native = intern_native(workspace, std::span(workspace.addresses).first(unwind(workspace.addresses)));
+  if (modules_.refresh()) python_.survey();
+  const auto addresses = std::span(workspace.addresses).first(unwind(workspace.addresses));
+  python_.look_along(addresses);
+  const Id native = intern_native(workspace, addresses);
   if (!workspace.memo.worth_studying(native)) return native;
   StackMemo::Lesson lesson = StackMemo::study(frame, workspace.addresses.size());
   // The lesson comes from another unwinder, and counts only if the two agree.
@@ -106,17 +105,6 @@ void StackDepot::replace_recent(Workspace& workspace, Workspace::Recent& recent,
   Id& id = stacks_[parts];
   if (id == 0) id = ledger_.append(ledger::Stack{{}, parts[0], parts[1], parts[2]}).id;
   recent = {parts, id};
-}
-
-void StackDepot::look_for_python() {
-  if (python_.load() != nullptr) return;
-  const auto found =
-      python::Interpreter::find([](const char* name) { return loader::quiet_dlsym(RTLD_DEFAULT, name); });
-  const std::lock_guard lock(mutex_);
-  if (!found || interpreter_) return;
-  interpreter_ = found;
-  python_ = &*interpreter_;
-  if (!found->supported()) ledger_.notice(ledger::Topic::python_unsupported, found->version());
 }
 
 }  // namespace gpuleak::stack

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "interpose/stack/module_map.h"
-#include "interpose/stack/python_frames.h"
+#include "interpose/stack/python_finder.h"
 #include "interpose/stack/stack_memo.h"
 
 namespace gpuleak::stack {
@@ -36,12 +36,13 @@ struct Workspace {
 
 class StackDepot {
  public:
-  explicit StackDepot(ledger::Ledger& ledger) : ledger_(ledger), modules_(ledger) {}
+  explicit StackDepot(ledger::Ledger& ledger) : ledger_(ledger), python_(ledger), modules_(ledger) {}
 
   // `call` is the text that names the hooked function.
   [[gnu::noinline]] Id capture(Workspace& workspace, Id call);
   // Other code may now be loaded at remembered addresses.
-  void module_unloaded() { ++unloads_; }
+  void forget_addresses() { ++unloads_; }
+  void forget_unloaded_python() { python_.survey(); }
 
  private:
   [[gnu::noinline]] Id unwind_and_learn(Workspace& workspace, const void* frame);
@@ -49,14 +50,12 @@ class StackDepot {
   [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
   [[gnu::noinline]] void replace_recent(Workspace& workspace, Workspace::Recent& recent,
                                         const std::array<Id, 3>& parts);
-  void look_for_python();
   template <class Record, class Frame>
   Id intern_frames(std::span<const Frame> frames, bool truncated);
 
   ledger::Ledger& ledger_;
   std::atomic<uint64_t> unloads_{0};
-  std::atomic<const python::Interpreter*> python_{nullptr};
-  std::optional<python::Interpreter> interpreter_;
+  PythonFinder python_;
   ModuleMap modules_;
   std::mutex mutex_;
   std::unordered_map<std::string_view, Id> frame_lists_;

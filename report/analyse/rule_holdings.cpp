@@ -76,10 +76,11 @@ void observe_holdings(const ProcessView& view, Observations& out) {
     if (incident.kind == Kind::leak && incident.acquired) all.push_back(from_sweep(incident, view));
   }
 
+  // By whole stack: one helper may load several modules, each once.
   const auto site_of = [](const Held& held) {
-    return std::tuple(held.observation.at->place, held.observation.resource, held.device);
+    return std::tuple(held.observation.at, held.observation.resource, held.device);
   };
-  std::map<std::tuple<const Place*, Resource, int32_t>, uint64_t> counts;
+  std::map<std::tuple<const Origin*, Resource, int32_t>, uint64_t> counts;
   for (Held& held : all) {
     Observation& observation = held.observation;
     if (!is_process_wide(observation.resource)) continue;

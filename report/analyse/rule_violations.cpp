@@ -45,10 +45,20 @@ void blame(Observation& violation) {
   }
 }
 
+// Where the driver started first, the runtime's own shutdown takes the context with it. Nobody destroyed it too early.
+bool met_runtimes_shutdown(const record::Incident& incident, const Origin* released) {
+  constexpr int kShutDown = 4;
+  const bool swept =
+      incident.kind == Kind::release_after_context_destroyed || incident.kind == Kind::use_after_context_destroyed;
+  return swept && incident.result == kShutDown && released != nullptr && is_runtimes_clean_up(*released);
+}
+
 Observation from_incident(const record::Incident& incident, const Origin& offending, const ProcessView& view) {
-  Observation violation = observe(incident.kind, incident.resource, offending, view);
+  const Origin* released = view.origin(incident.released);
+  const bool late = met_runtimes_shutdown(incident, released);
+  Observation violation = observe(late ? Kind::call_after_shutdown : incident.kind, incident.resource, offending, view);
   violation.acquired = view.origin(incident.acquired);
-  violation.released = view.origin(incident.released);
+  violation.released = late ? nullptr : released;
   violation.usage = {incident.count, incident.bytes};
   violation.phase = view.record.forked ? Phase::forked_child : offending.phase;
   violation.thread = incident.thread;

@@ -79,7 +79,8 @@ struct Incident {
   uint64_t time = 0;
 };
 
-// Values over time: samples[i] is the value at Process::start_time + (i + 1) * interval, and later it was `last`.
+// Values over time: samples[i] is the value at Process::start_time + (i + 1) * interval, or up to one interval later.
+// After the samples it was `last`.
 struct Series {
   uint64_t interval = 0;
   std::vector<Usage> samples;

@@ -105,7 +105,8 @@ def test_threads_that_run_the_runtime_while_it_is_patched_come_to_no_harm(bench)
       usleep(2000);
     }""")
     assert [bench.record(program).returncode for _ in range(30)] == [0] * 30
-    assert bench.faults() == []
+    # A thread may be binding its context just as the driver shuts down, and that call really is late.
+    assert {fault["kind"] for fault in bench.faults()} <= {"call-after-shutdown"}
 
 
 FORKS = """
@@ -134,3 +135,24 @@ def test_a_child_that_does_not_leaves_nothing(bench, child):
     done = bench.record(bench.compile(FORKS), child)
     report = bench.report()
     assert (done.stderr, len(report["processes"]), bench.faults()) == ("", 1, [])
+
+
+def test_a_plugin_that_was_rebuilt_and_reloaded_is_patched_by_its_new_symbols(bench):
+    source = 'extern "C" int work() { void* p; return cudaMalloc(&p, 8) ?: cudaFree(p); }\n'
+    bench.compile(source, "libplugin.so", shared=True)
+    bench.compile(source + 'extern "C" void more() { asm(".fill 200, 4, 0"); }', "libnext.so", shared=True)
+    program = bench.compile("""#include <dlfcn.h>
+    int main() {
+      MUST(cuInit(0));
+      for (int round = 0; round < 2; ++round) {
+        void* plugin = dlopen("./libplugin.so", RTLD_NOW);
+        const auto work = (int (*)())dlsym(plugin, "work");
+        MUST(work());
+        if (fork() == 0) _exit(round == 1 ? work() : 3);
+        int status;
+        MUST(wait(&status) < 0 || WEXITSTATUS(status) != 3);
+        if (round == 0) MUST(dlclose(plugin) || rename("libnext.so", "libplugin.so"));
+      }
+    }""", runtime=None)
+    assert bench.record(program).returncode == 0
+    assert [f["kind"] for f in bench.faults()] == ["use-after-fork"]

@@ -16,7 +16,7 @@ sim_driver = shared_library('cuda',
   link_args: ['-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete',
               '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map'],
   link_depends: 'driver/exports.map',
-  cpp_args: ['-g0'] + cpp.get_supported_arguments('-fno-ipa-icf'),
+  cpp_args: ['-g0'] + cpp.get_supported_arguments('-fno-ipa-icf', '-Wno-psabi'),
   override_options: ['optimization=2', 'b_sanitize=none', 'b_lto=false'])
 
 sim_runtime_sources = files('runtime/array.cpp', 'runtime/copy.cpp', 'runtime/device.cpp', 'runtime/driver.cpp',

@@ -154,7 +154,8 @@ TEST_CASE_METHOD(WithMemory, "A failed allocation names the holders, and a like 
   model::FailedAllocations failures(ledger, tracker.usage());
   failures.refused(at("big"), {device_memory, 0, 1000});
   const uint64_t next = GENERATE(1000U, 8U);
-  failures.succeeded(actor, next);
+  failures.succeeded(actor, Resource::pinned_memory, 1000);
+  failures.succeeded(actor, Resource::device_memory, next);
   const record::OutOfMemory failure = read().out_of_memory.at(0);
   CHECK(failure.holders.at(0).usage == record::Usage{1, kBytes});
   CHECK(failure.recovered == (next == 1000 ? 1 : 0));
