@@ -156,3 +156,18 @@ def test_a_plugin_that_was_rebuilt_and_reloaded_is_patched_by_its_new_symbols(be
     }""", runtime=None)
     assert bench.record(program).returncode == 0
     assert [f["kind"] for f in bench.faults()] == ["use-after-fork"]
+
+
+def test_a_free_between_the_runtimes_shutdown_and_the_drivers_is_late(bench):
+    bench.compile("""void* memory;
+    extern "C" void work(bool release) { SHOW(release ? cudaFree(memory) : cudaMalloc(&memory, 64)); }""",
+                  "libplugin.so", shared=True)
+    program = bench.compile("""#include <dlfcn.h>
+    void (*work)(bool);
+    int main() {
+      MUST(cuInit(0) || std::atexit([] { work(true); }));
+      work = (void (*)(bool))dlsym(dlopen("libplugin.so", RTLD_NOW), "work");
+      work(false);
+    }""", runtime=None)
+    assert bench.record(program).stdout == bench.bare(program).stdout
+    assert [(f["kind"], f["bytes"]) for f in bench.faults()] == [("call-after-shutdown", 64)]

@@ -33,17 +33,18 @@ struct Lock {
 
 void unload() {
   CUresult running = CUDA_SUCCESS;
-  if (!refusal.compare_exchange_strong(running, runtime_error(cudaErrorCudartUnloading))) return;
+  if (!refusal.compare_exchange_strong(running, runtime_error(cudaErrorCudartUnloading)) || !started) return;
   if (kernels) legacy_driver.cuLibraryUnload(kernels);
   for (CUdevice device = 0; device < kMaxDevices; ++device) {
     if (retained[device]) legacy_driver.cuDevicePrimaryCtxRelease(device);
   }
 }
 
+// Before every static object of this module, so the runtime outlives them unless the driver shuts down first.
+[[gnu::constructor(101)]] void load() { std::atexit(unload); }
+
 void start() {
   if (load_driver(&legacy_driver, &per_thread_driver)) {
-    // Registered before the driver's own handler, so it runs after the driver has shut down.
-    std::atexit(unload);
     pthread_atfork(nullptr, nullptr, [] { refusal = runtime_error(cudaErrorInitializationError); });
     refusal = legacy_driver.cuInit(0);
   } else {
@@ -77,7 +78,11 @@ CUresult enter(bool per_thread, const Driver** out) {
     if (!started) start();
   }
   *out = per_thread ? &per_thread_driver : &legacy_driver;
-  return refusal.load(std::memory_order_relaxed);
+  if (const CUresult refused = refusal.load(std::memory_order_relaxed)) return refused;
+  // The real runtime is told of the driver's shutdown in private. No tool watches this query.
+  CUcontext current = nullptr;
+  const bool shut_down = legacy_driver.cuCtxGetCurrent(&current) == CUDA_ERROR_DEINITIALIZED;
+  return shut_down ? runtime_error(cudaErrorCudartUnloading) : CUDA_SUCCESS;
 }
 
 cudaError_t leave(CUresult status) {
