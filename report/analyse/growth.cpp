@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 namespace gpuleak::report {
 namespace {
@@ -11,6 +12,7 @@ constexpr double kLeastShareOfRun = 0.25;  // start-up, such as importing a fram
 // As parts of the rise: how long the value may then stay at its top, and how long the program may take to shut down.
 constexpr double kLongestPlateau = 0.25;
 constexpr double kLongestTail = 0.5;
+constexpr double kLongestCleanUp = 0.85;  // on a busy GPU, freeing takes nearly as long as allocating did
 constexpr size_t kParts = 6;
 constexpr double kLeastFinalSlope = 0.45;  // of the mean slope; any less and it is levelling off
 
@@ -35,16 +37,32 @@ std::optional<double> steady_slope(std::span<const uint64_t> values) {
   return mean;
 }
 
+// Whether it falls from `top` all the way through `tail`, at no less than half the even pace.
+bool is_clean_up(std::span<const uint64_t> tail, uint64_t top, uint64_t height) {
+  constexpr size_t kQuarters = 4;
+  if (tail.size() < kQuarters || !std::ranges::is_sorted(tail, std::greater<>())) return false;
+  uint64_t before = top;
+  for (size_t quarter = 1; quarter < kQuarters; ++quarter) {
+    const uint64_t value = tail[quarter * tail.size() / kQuarters];
+    if (value >= before || top - value < height / (2 * kQuarters) * quarter) return false;
+    before = value;
+  }
+  return tail.back() <= top - height / 2;
+}
+
+bool lasts_until_the_end(std::span<const uint64_t> tail, uint64_t top, uint64_t height, double length) {
+  const auto tail_length = static_cast<double>(tail.size());
+  if (tail_length <= kLongestCleanUp * length && is_clean_up(tail, top, height)) return true;
+  const auto plateau = std::ranges::count_if(tail, [&](uint64_t value) { return value > top - (height + 1) / 2; });
+  return static_cast<double>(plateau) <= kLongestPlateau * length && tail_length <= kLongestTail * length;
+}
+
 std::optional<Rise> rise_between(std::span<const uint64_t> values, size_t first, size_t last, double step) {
   const auto length = static_cast<double>(last - first + 1);
   if (values[last] <= values[first] || length < kParts || length * step < kShortestRise) return std::nullopt;
   if (length < kLeastShareOfRun * static_cast<double>(values.size())) return std::nullopt;
-
-  const auto tail = values.subspan(last + 1);
-  const uint64_t halfway = values[first] + (values[last] - values[first]) / 2;
-  const auto plateau = std::ranges::count_if(tail, [&](uint64_t value) { return value > halfway; });
-  if (static_cast<double>(plateau) > kLongestPlateau * length) return std::nullopt;
-  if (static_cast<double>(tail.size()) > kLongestTail * length) return std::nullopt;
+  if (!lasts_until_the_end(values.subspan(last + 1), values[last], values[last] - values[first], length))
+    return std::nullopt;
 
   const auto slope = steady_slope(values.subspan(first, last - first + 1));
   if (!slope) return std::nullopt;
@@ -70,8 +88,10 @@ std::optional<Rise> find_rise(std::span<const uint64_t> values, double step) {
   // A passing spike, such as autotuning's, can be higher than the end of the rise.
   const auto last_third = values.end() - std::ssize(values) / 3;
   const auto late_top = std::max_element(last_third, values.end());
-  if (top < last_third && late_top > last_third)
-    return rise_between(values, begin - values.begin(), late_top - values.begin(), step);
+  if (top < last_third && late_top > last_third) {
+    const auto start = *begin < *late_top ? begin : std::min_element(top, late_top);
+    return rise_between(values, start - values.begin(), late_top - values.begin(), step);
+  }
 
   // A site can stay level for a long time before it starts to leak. Only one that never falls counts, since the last
   // tooth of a sawtooth looks the same.

@@ -5,6 +5,7 @@ $GPULEAK_BUILD is the build folder and $GPULEAK_CUDA the toolkit, whose headers 
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -83,6 +84,14 @@ class Bench:
         lines = (self.folder / f"{name}.cpp").read_text().splitlines()
         [number] = [number for number, line in enumerate(lines, 1) if text in line]
         return number
+
+
+def pytest_configure():
+    # Under nohup or in a shell's background these are ignored, and the programs that tests signal would inherit that.
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
 
 @pytest.fixture

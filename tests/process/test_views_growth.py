@@ -31,6 +31,7 @@ GROWING = {
     "slowly-on-a-large-base": (lambda step: 1000 + step // 20, 1 / 20),
     "from-half-way": (lambda step: 100 + max(0, step - 300), 1),
     "after-a-start-up-spike": (lambda step: 2000 if step < 40 else step, 1),
+    "then-freed-slowly": (lambda step: min(step, (STEPS - step) * 7 // 5), 1),
     "with-a-spike-half-way": (lambda step: step + (2000 if 300 < step < 330 else 0), 1),
 }
 LEVEL = {
@@ -46,6 +47,7 @@ LEVEL = {
     "sawtooth-nearly-in-step-with-the-samples": lambda step: 1 + step % 16,
     "noise": lambda step: 100 + noise(step),
     "up-and-down": lambda step: min(step, STEPS - step),
+    "overshoots-then-settles": lambda step: step if step < 350 else max(200, 350 - 5 * (step - 350)),
     "one-step-up": lambda step: 100 if step < 400 else 500,
     "burst-at-the-end": lambda step: 100 + 10 * max(0, step - 570),
     "shrinking": lambda step: STEPS - step,
