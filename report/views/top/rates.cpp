@@ -8,6 +8,7 @@ namespace {
 
 constexpr double kWindow = 10;  // seconds
 constexpr double kShortestWindow = 3;
+constexpr size_t kFewestSamples = 16;  // they are not evenly spaced, so a slope through a few is far off
 
 struct Point {
   double seconds;
@@ -35,7 +36,8 @@ double recent_slope(const report::Timeline& timeline) {
   const double step = static_cast<double>(timeline.interval) / 1000;
   // The last value's step is not over yet, and the first half of a short run is its start-up.
   const size_t end = timeline.values.size() - 1;
-  const size_t length = std::max<size_t>(2, std::min(end / 2, static_cast<size_t>(kWindow / step)));
+  const size_t wanted = std::max(kFewestSamples, static_cast<size_t>(kWindow / step));
+  const size_t length = std::max<size_t>(2, std::min(end / 2, wanted));
   std::vector<Point> points;
   for (size_t i = end - length; i < end; ++i) {
     points.push_back({static_cast<double>(i) * step, static_cast<double>(timeline.values[i])});
