@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "report/analyse/ranges.h"
@@ -100,6 +101,10 @@ void add_commands(Facts& facts, const Finding& finding, const Report& report) {
 
 void add_growth(Facts& facts, const Growth& growth) {
   std::string text = fmt::format("it grew by {} for {}", format_rate(growth), format_duration(growth.seconds));
+  if (growth.bytes_per_second > 0 && growth.count_per_second > 0) {
+    const double each = std::min(growth.bytes_per_second / growth.count_per_second, 1e18);
+    text += fmt::format(", {} at a time", format_bytes(static_cast<uint64_t>(std::round(each))));
+  }
   if (growth.seconds_until_full)
     text += fmt::format("; at this rate the GPU is full in {}", format_duration(*growth.seconds_until_full));
   facts.push_back(std::move(text));

@@ -99,7 +99,8 @@ def python_checks() -> Iterator[Check]:
     yield Check("train", f"{python}/train.py 2000", [no_error, no_warning, prints("us/step")])
     yield Check("train-tensors", f"{python}/train.py 2000", [no_error, no_warning], options=["--tensors"])
     yield Check("train-tensors-leak", f"{python}/train.py 2000 --leak",
-                [no_error, only("warning", "train.py", "history.append", kind="growth")], options=["--tensors"])
+                [no_error, only("warning", "train.py", "history.append", kind="growth"),
+                 mentions("16 MiB at a time")], options=["--tensors"])
     yield Check("cupy-leak", f"{python}/keep_arrays.py", [no_error, only("warning", "keep_arrays.py", "kept.append")])
     yield Check("torch-out-of-memory", f"{python}/exhaust.py", [mentions("out-of-memory", "exhaust.py")])
     yield Check("torch-workers", f"{python}/workers.py", [no_error, no_warning], results=r"sum .*")

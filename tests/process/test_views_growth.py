@@ -113,6 +113,7 @@ def test_a_run_of_a_month_takes_no_more_room_than_one_of_minutes(bench):
     assert long < 1.5 * short
     [finding] = bench.faults()
     assert finding["growth"]["bytes_per_second"] == pytest.approx(MIB / 4320, rel=0.1)
+    assert "1.0 MiB at a time" in bench.gpuleak("report", bench.reports).stdout
 
 
 def test_growth_that_is_never_freed_is_one_leak(bench):
