@@ -36,8 +36,8 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 
 // Frame `index` may find its caller through rbp. That value was pushed by the nearest callee that changed rbp, among
 // the registers that follow its return address.
-[[gnu::no_sanitize("address", "thread")]] bool check_frame_pointer(std::span<const Frame> frames, size_t index,
-                                                                   std::vector<StackMemo::Check>& checks) {
+__attribute__((no_sanitize("address", "thread"))) bool check_frame_pointer(std::span<const Frame> frames, size_t index,
+                                                                           std::vector<StackMemo::Check>& checks) {
   constexpr ptrdiff_t kSavedRegisters = 8;
   const uintptr_t value = frames[index].frame_pointer;
   size_t saver = index;  // the frame whose callee saved it
@@ -71,8 +71,8 @@ bool StackMemo::worth_studying(uint32_t stack) {
 
 void StackMemo::give_up(uint32_t stack) { misses_of(stack) = {stack, INT32_MIN, 0}; }
 
-[[gnu::no_sanitize("address", "thread")]] StackMemo::Lesson StackMemo::study([[maybe_unused]] const void* frame,
-                                                                             [[maybe_unused]] size_t most_frames) {
+__attribute__((no_sanitize("address", "thread"))) StackMemo::Lesson StackMemo::study(
+    [[maybe_unused]] const void* frame, [[maybe_unused]] size_t most_frames) {
   Lesson lesson;
 #if defined(__x86_64__)
   Walk walk{static_cast<const uintptr_t*>(frame) + 2, {}};

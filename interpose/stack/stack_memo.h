@@ -24,7 +24,7 @@ class StackMemo {
   };
 
   // `frame` is __builtin_frame_address(0) of the function that wants its callers. 0 if the stack is not known.
-  [[gnu::no_sanitize("address", "thread")]] uint32_t recall(const void* frame) const {
+  __attribute__((no_sanitize("address", "thread"))) uint32_t recall(const void* frame) const {
     const Set& set = sets_[set_of(frame)];
     for (size_t way = 0; way < kWays && set.frames[way] != nullptr; ++way) {
       if (set.frames[way] == frame && holds(set.entries[way].checks)) return set.entries[way].stack;
@@ -59,7 +59,7 @@ class StackMemo {
   };
 
   // In this order, each place is read only once it is known to lie in a live frame.
-  [[gnu::no_sanitize("address", "thread")]] static bool holds(std::span<const Check> checks) {
+  __attribute__((no_sanitize("address", "thread"))) static bool holds(std::span<const Check> checks) {
     const Check* const end = checks.data() + checks.size();
     for (const Check* step = checks.data(); step != end; step += kChecksPerStep) {
       if (*step[0].place != step[0].value || *step[1].place != step[1].value || *step[2].place != step[2].value ||

@@ -81,7 +81,8 @@ std::vector<std::string> who_held_what(const std::vector<Lost>& lost) {
 
 void observe_fatal_reset(const ProcessView& view, Observations& out) {
   const record::Process& process = view.record;
-  const bool faulted = process.signal == SIGSEGV || process.signal == SIGBUS;
+  const int signal = process.signal.value_or(0);
+  const bool faulted = signal == SIGSEGV || signal == SIGBUS;
   if (process.state != ProcessState::terminated || (process.signal && !faulted)) return;
   // A call that was seen to go wrong explains the crash better.
   if (std::ranges::any_of(

@@ -116,7 +116,7 @@ std::string format_amount(Resource resource, const Usage& usage) {
 std::string format_rate(const Growth& growth) {
   const bool slow = growth.count_per_second > 0 && growth.count_per_second < 0.1;
   const double scale = slow ? 3600 : 1;
-  const std::string count = two_or_more_digits(growth.count_per_second * scale) + (slow ? " an hour" : " a second");
+  std::string count = two_or_more_digits(growth.count_per_second * scale) + (slow ? " an hour" : " a second");
   if (growth.bytes_per_second <= 0) return count;
   const auto bytes = static_cast<uint64_t>(std::min(std::ceil(growth.bytes_per_second * scale), 1e18));
   return format_bytes(bytes) + (slow ? "/h" : "/s") + (growth.count_per_second > 0 ? " (" + count + ")" : "");
