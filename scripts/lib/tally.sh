@@ -44,6 +44,7 @@ needs() { require "${@:2}" || cannot_run "$1"; }
 
 finish() {
   ((failed == 0)) || printf 'Failed: %s\n' "${failures[@]}"
-  echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
+  ((skipped == 0)) || echo "Not run here: $skipped"
+  echo "$passed passed, $failed failed"
   ((failed == 0))
 }
