@@ -11,7 +11,7 @@ namespace gpuleak::testing {
 record::Process& Job::start(std::optional<int32_t> rank, std::optional<int32_t> ranks) {
   record::Process& started = processes_.emplace_back(record::Process(), report::Fate{.surely_ended = true}).first;
   started.identity = {
-      "node", "boot", static_cast<uint32_t>(100 + processes_.size()), 1, {"./app"}, "/work", rank, ranks, "job", ""};
+      "node", "boot", static_cast<uint32_t>(100 + processes_.size()), 1, {"./app"}, "/proj", rank, ranks, "job", ""};
   started.state = ProcessState::exited;
   started.exit_status = 0;
   started.start_time = kSecond;

@@ -23,7 +23,7 @@ struct At {
 };
 using Frames = std::vector<At>;
 
-inline At user(const std::string& function, uint32_t line) { return {function, "/work/src/app.cpp", line}; }
+inline At user(const std::string& function, uint32_t line) { return {function, "/proj/src/app.cpp", line}; }
 inline At in(const std::string& module, const std::string& function = "") {
   return {function, "", 0, "/usr/lib/" + module};
 }

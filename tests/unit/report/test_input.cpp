@@ -65,8 +65,8 @@ TEST_CASE("libraries are known by their file names") {
       {"/usr/lib/libmpi.so.12", "MPICH"},
       {"/env/torch.libs/libcublas-0a1b2c3d.so.12", "cuBLAS"},
       {"/env/site-packages/cupy/_core/core.cpython-312.so", "CuPy"},
-      {"/work/libmpi_helpers.so", ""},
-      {"/work/nccl/my_test", ""},
+      {"/proj/libmpi_helpers.so", ""},
+      {"/proj/nccl/my_test", ""},
   }));
   const KnownLibraries libraries;
   const Library* library = libraries.of_module(path, [](std::string_view) { return false; });

@@ -17,7 +17,7 @@ using namespace testing;
 using Catch::Contains;
 
 std::string text_of(const Report& report, RenderOptions options = {}) {
-  options.source_root = "/work";
+  options.source_root = "/proj";
   std::ostringstream out;
   render_text(report, options, out);
   return out.str();
@@ -98,7 +98,7 @@ TEST_CASE("sizes, counts and commands are written for people") {
   CHECK(format_bytes(UINT64_MAX) == "16 EiB");
   CHECK(format_count(1'234'567, "process") == "1,234,567 processes");
   CHECK(format_command({"./a", "it's", ""}) == R"(./a 'it'\''s' '')");
-  CHECK(relative_path("/workshop/a", "/work") == "/workshop/a");
+  CHECK(relative_path("/project/a", "/proj") == "/project/a");
 }
 
 TEST_CASE("names are demangled and shortened") {

@@ -245,7 +245,7 @@ TEST_CASE("Python frames go where the interpreter ran them") {
   std::vector<std::string> functions;
   for (const Frame& frame : tensors.stacks.acquired->frames) functions.push_back(frame.function);
   CHECK(functions == std::vector<std::string>{"alloc", "linear", "forward", "apply", "<module>"});
-  CHECK(tensors.site->file == "/work/train.py");
+  CHECK(tensors.site->file == "/proj/train.py");
   CHECK(tensors.severity == Severity::note);
 }
 
