@@ -2,8 +2,8 @@
 #pragma once
 #include <optional>
 
+#include "interpose/stack/interpreter_finder.h"
 #include "interpose/stack/module_map.h"
-#include "interpose/stack/python_finder.h"
 #include "interpose/stack/stack_memo.h"
 
 namespace gpuleak::stack {
@@ -55,7 +55,7 @@ class StackDepot {
 
   ledger::Ledger& ledger_;
   std::atomic<uint64_t> unloads_{0};
-  PythonFinder python_;
+  InterpreterFinder python_;
   ModuleMap modules_;
   std::mutex mutex_;
   std::unordered_map<std::string_view, Id> frame_lists_;

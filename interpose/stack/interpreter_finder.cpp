@@ -1,10 +1,10 @@
-#include "interpose/stack/python_finder.h"
+#include "interpose/stack/interpreter_finder.h"
 
 #include <algorithm>
 
 namespace gpuleak::stack {
 
-void PythonFinder::survey() {
+void InterpreterFinder::survey() {
   std::optional<loader::Module> program;
   std::vector<loader::Module> candidates;
   loader::for_each_module([&](const loader::Module& module) {
@@ -21,7 +21,7 @@ void PythonFinder::survey() {
   any_candidate_ = !candidates_.empty();
 }
 
-void PythonFinder::look_along(std::span<void* const> addresses) {
+void InterpreterFinder::look_along(std::span<void* const> addresses) {
   if (!any_candidate_ || current_ != nullptr) return;
   const std::lock_guard lock(mutex_);
   const auto running = std::ranges::find_if(candidates_, [&](const loader::Module& module) {

@@ -9,9 +9,9 @@
 
 namespace gpuleak::stack {
 
-class PythonFinder {
+class InterpreterFinder {
  public:
-  explicit PythonFinder(ledger::Ledger& ledger) : ledger_(ledger) {}
+  explicit InterpreterFinder(ledger::Ledger& ledger) : ledger_(ledger) {}
 
   // Null if there is none.
   const python::Interpreter* interpreter() const { return current_.load(std::memory_order_acquire); }
