@@ -10,4 +10,7 @@ CUresult cuSimHiddenEventCreate(CUevent* event, unsigned flags);
 
 // Acts as a kernel that faulted: the current context answers CUDA_ERROR_LAUNCH_FAILED until it is reset.
 CUresult cuSimKernelFault();
+
+// What the real driver tells the runtime in private: that it has shut down, or that this thread is in a host callback.
+CUresult cuSimCheckState();
 }

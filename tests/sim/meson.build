@@ -1,5 +1,7 @@
 # A CUDA driver and runtime that need no GPU. docs/testing.md says what they do and do not copy.
 sim_dependencies = [cuda_headers, threads_dep, dl_dep]
+# Most of the cost of a file is its headers, so each library is compiled as one. Local names must differ between files.
+sim_options = ['unity=on', 'unity_size=1000', 'optimization=2', 'b_sanitize=none', 'b_lto=false']
 
 sim_driver = shared_library('cuda',
   files('driver/array.cpp', 'driver/capture.cpp', 'driver/context.cpp', 'driver/copy.cpp', 'driver/device.cpp',
@@ -17,7 +19,7 @@ sim_driver = shared_library('cuda',
               '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map'],
   link_depends: 'driver/exports.map',
   cpp_args: ['-g0'] + cpp.get_supported_arguments('-fno-ipa-icf', '-Wno-psabi'),
-  override_options: ['optimization=2', 'b_sanitize=none', 'b_lto=false'])
+  override_options: sim_options)
 
 sim_runtime_sources = files('runtime/array.cpp', 'runtime/copy.cpp', 'runtime/device.cpp', 'runtime/driver.cpp',
                             'runtime/graph.cpp', 'runtime/launch.cpp', 'runtime/memory.cpp', 'runtime/state.cpp',
@@ -28,29 +30,27 @@ sim_vendor_arguments = ['-g0', '-fno-omit-frame-pointer', '-fno-optimize-sibling
 sim_runtime_arguments = sim_vendor_arguments + ['-fno-exceptions', '-fno-rtti'] + cpp.get_supported_arguments(
   '-fcf-protection=none', '-mbranch-protection=none', '-fno-shrink-wrap', '-fno-schedule-insns2', '-fno-ipa-icf',
   '-fno-gnu-unique')
-sim_vendor_options = ['optimization=2', 'b_sanitize=none', 'b_lto=false', 'b_coverage=false']
+sim_vendor_options = sim_options + ['b_coverage=false']
 
 sim_cuda_major = cpp.get_define('CUDA_VERSION', prefix: '#include <cuda.h>', dependencies: cuda_headers).to_int() / 1000
 sim_runtime_map = configure_file(input: 'versioned.map.in', output: 'cudart.map',
   configuration: {'soname': 'libcudart.so.@0@'.format(sim_cuda_major), 'patterns': 'cuda*; __cuda*'})
-
-sim_runtime = shared_library('cudart', sim_runtime_sources,
-  soversion: sim_cuda_major,
-  include_directories: root_include,
-  dependencies: sim_dependencies,
-  gnu_symbol_visibility: 'hidden',
-  cpp_args: sim_runtime_arguments,
-  link_args: '-Wl,--version-script=' + meson.current_build_dir() / 'cudart.map',
-  link_depends: sim_runtime_map,
-  build_rpath: '$ORIGIN',
-  override_options: sim_vendor_options)
 
 sim_runtime_objects = static_library('runtime_objects', sim_runtime_sources,
   pic: true,
   include_directories: root_include,
   dependencies: sim_dependencies,
   gnu_symbol_visibility: 'hidden',
-  cpp_args: sim_runtime_arguments + ['-DSIM_STATIC_RUNTIME'],
+  cpp_args: sim_runtime_arguments,
+  override_options: sim_vendor_options)
+
+sim_runtime = shared_library('cudart',
+  link_whole: sim_runtime_objects,
+  soversion: sim_cuda_major,
+  dependencies: sim_dependencies,
+  link_args: '-Wl,--version-script=' + meson.current_build_dir() / 'cudart.map',
+  link_depends: sim_runtime_map,
+  build_rpath: '$ORIGIN',
   override_options: sim_vendor_options)
 
 sim_static_runtime = custom_target('cudart_static',

@@ -50,21 +50,21 @@ CUresult create_3d(CUarray* out, const CUDA_ARRAY3D_DESCRIPTOR* shape) {
   return store(out, arrays.create({context, *shape}));
 }
 
-CUresult create(CUarray* out, const CUDA_ARRAY_DESCRIPTOR* flat) {
+CUresult create_array_2d(CUarray* out, const CUDA_ARRAY_DESCRIPTOR* flat) {
   if (!flat) return CUDA_ERROR_INVALID_VALUE;
   const CUDA_ARRAY3D_DESCRIPTOR shape{flat->Width, flat->Height, 0, flat->Format, flat->NumChannels, 0};
   return create_3d(out, &shape);
 }
 
-void release(CUarray array) {
+void release_array(CUarray array) {
   refund(array->context->device, backing_bytes(array->shape));
   arrays.destroy(array);
 }
 
-CUresult destroy(CUarray array) {
+CUresult destroy_array(CUarray array) {
   SIM_TRY(check_array(array));
   if (array->is_level) return CUDA_ERROR_INVALID_VALUE;
-  release(array);
+  release_array(array);
   return CUDA_SUCCESS;
 }
 
@@ -89,7 +89,7 @@ CUDA_ARRAY3D_DESCRIPTOR halved(CUDA_ARRAY3D_DESCRIPTOR shape) {
 
 CUresult destroy_mipmap(CUmipmappedArray mipmap) {
   if (!mipmaps.is_live(mipmap)) return CUDA_ERROR_INVALID_HANDLE;
-  for (CUarray level : mipmap->levels) release(level);
+  for (CUarray level : mipmap->levels) release_array(level);
   mipmaps.destroy(mipmap);
   return CUDA_SUCCESS;
 }
@@ -126,15 +126,15 @@ void sweep_arrays(CUcontext context) {
     if (mipmap->context == context) destroy_mipmap(mipmap);
   });
   arrays.for_each([&](CUarray array) {
-    if (array->context == context) release(array);
+    if (array->context == context) release_array(array);
   });
 }
 
 SIM_EXPORT(cuArrayCreate, 2000, action, refuse_32_bit_call);
 SIM_EXPORT(cuArray3DCreate, 2000, action, refuse_32_bit_call);
-SIM_EXPORT(cuArrayCreate_v2, 3020, action, create);
+SIM_EXPORT(cuArrayCreate_v2, 3020, action, create_array_2d);
 SIM_EXPORT(cuArray3DCreate_v2, 3020, action, create_3d);
-SIM_EXPORT(cuArrayDestroy, 2000, action, destroy);
+SIM_EXPORT(cuArrayDestroy, 2000, action, destroy_array);
 SIM_EXPORT(cuArrayGetDescriptor_v2, 3020, query, get_shape);
 SIM_EXPORT(cuArray3DGetDescriptor_v2, 3020, query, get_shape_3d);
 SIM_EXPORT(cuMipmappedArrayCreate, 5000, action, create_mipmap);

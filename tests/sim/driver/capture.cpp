@@ -24,8 +24,8 @@ struct Capture {
 
 namespace {
 
-constinit std::mutex mutex;
-constinit std::uint64_t last_id = 0;
+constinit std::mutex capture_mutex;
+constinit std::uint64_t last_capture_id = 0;
 constinit std::atomic<unsigned> open_captures{0};
 constinit thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 auto& captures = *new std::map<std::uint64_t, Capture>;
@@ -42,8 +42,8 @@ CUresult begin_into(CUstream handle, CUgraph graph, CUstreamCaptureMode mode) {
   SIM_TRY(resolve_stream(handle, &stream));
   if (!handle || handle == CU_STREAM_LEGACY) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   if (stream->capture) return CUDA_ERROR_ILLEGAL_STATE;
-  const std::lock_guard lock(mutex);
-  const std::uint64_t id = ++last_id;
+  const std::lock_guard lock(capture_mutex);
+  const std::uint64_t id = ++last_capture_id;
   stream->capture = &captures[id];
   *stream->capture = {id, graph ? graph : create_graph(), !graph, mode, std::this_thread::get_id(), {stream}};
   ++open_captures;
@@ -61,7 +61,7 @@ CUresult begin_to_graph(CUstream stream, CUgraph graph, const CUgraphNode* /*aft
 }
 
 // Returns the graph, or null if the capture was spoilt.
-CUgraph finish(const Capture& capture) {
+CUgraph finish_capture(const Capture& capture) {
   for (CUstream stream : capture.streams) stream->capture = nullptr;
   if (capture.is_invalid && capture.owns_graph) destroy_graph(capture.graph);
   CUgraph graph = capture.is_invalid ? nullptr : capture.graph;
@@ -73,14 +73,14 @@ CUgraph finish(const Capture& capture) {
 CUresult end(CUstream handle, CUgraph* out) {
   CUstream stream = nullptr;
   SIM_TRY(resolve_stream(handle, &stream));
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   const Capture* capture = stream->capture;
   if (!capture) return CUDA_ERROR_ILLEGAL_STATE;
   if (capture->streams.front() != stream) return CUDA_ERROR_STREAM_CAPTURE_UNMATCHED;
   if (capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != std::this_thread::get_id()) {
     return CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
   }
-  CUgraph graph = finish(*capture);
+  CUgraph graph = finish_capture(*capture);
   store_if_wanted(out, graph);
   return graph ? CUDA_SUCCESS : CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
 }
@@ -118,7 +118,7 @@ CUresult exchange_mode(CUstreamCaptureMode* mode) {
 
 CUresult check_no_strict_capture() {
   if (open_captures.load(std::memory_order_relaxed) == 0) return CUDA_SUCCESS;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   CUresult status = CUDA_SUCCESS;
   for (auto& [id, capture] : captures) {
     if (!forbids_unsafe_calls(capture)) continue;
@@ -129,24 +129,24 @@ CUresult check_no_strict_capture() {
 }
 
 CUresult capture_operation(CUstream stream, Operation operation) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   if (stream->capture->is_invalid) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   CUgraphNode node = nullptr;
   return add_node(&node, stream->capture->graph, std::move(operation));
 }
 
 CUresult invalidate_capture(CUstream stream) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   stream->capture->is_invalid = true;
   return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
 void abandon_capture(CUstream stream) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   Capture& capture = *stream->capture;
   if (capture.streams.front() == stream) {
     capture.is_invalid = true;
-    finish(capture);
+    finish_capture(capture);
   } else {
     std::erase(capture.streams, stream);
   }
@@ -155,7 +155,7 @@ void abandon_capture(CUstream stream) {
 std::uint64_t capture_id(CUstream stream) { return stream->capture ? stream->capture->id : 0; }
 
 void join_capture(CUstream stream, std::uint64_t id) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(capture_mutex);
   const auto found = captures.find(id);
   if (found == captures.end() || stream->capture) return;
   stream->capture = &found->second;

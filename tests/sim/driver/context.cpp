@@ -23,7 +23,7 @@ constinit thread_local StackEntry top{};
 constinit HandleTable<CUctx_st> contexts;
 constinit std::array<CUcontext, kMaxDevices> primaries{};
 constinit std::mutex primaries_mutex;
-constinit std::atomic<unsigned long long> last_id{0};
+constinit std::atomic<unsigned long long> last_context_id{0};
 
 CUresult check_alive(CUcontext context) {
   if (!context) return CUDA_ERROR_INVALID_CONTEXT;
@@ -63,22 +63,22 @@ CUresult set_current(CUcontext context) {
 
 CUresult get_current(CUcontext* out) { return store(out, current_context()); }
 
-CUresult create(CUcontext* out, unsigned flags, CUdevice device) {
+CUresult create_context(CUcontext* out, unsigned flags, CUdevice device) {
   SIM_TRY(check_device(device));
   if (!out) return CUDA_ERROR_INVALID_VALUE;
-  *out = contexts.create({.device = device, .flags = flags, .id = ++last_id, .retains = 1});
+  *out = contexts.create({.device = device, .flags = flags, .id = ++last_context_id, .retains = 1});
   return push(*out);
 }
 
 CUresult create_v3(CUcontext* out, const void* /*affinities*/, int /*count*/, unsigned flags, CUdevice device) {
-  return create(out, flags, device);
+  return create_context(out, flags, device);
 }
 
 CUresult create_v4(CUcontext* out, const void* /*parameters*/, unsigned flags, CUdevice device) {
-  return create(out, flags, device);
+  return create_context(out, flags, device);
 }
 
-CUresult destroy(CUcontext context) {
+CUresult destroy_context(CUcontext context) {
   if (!context) return CUDA_ERROR_INVALID_VALUE;
   if (!contexts.is_live(context) || context->is_primary) return CUDA_ERROR_INVALID_CONTEXT;
   if (context == current_context()) pop(nullptr);
@@ -95,18 +95,18 @@ CUresult attach(CUcontext* out, unsigned /*flags*/) {
 
 CUresult detach(CUcontext context) {
   SIM_TRY(check_alive(context));
-  return --context->retains == 0 ? destroy(context) : CUDA_SUCCESS;
+  return --context->retains == 0 ? destroy_context(context) : CUDA_SUCCESS;
 }
 
 template <class Value, Value CUctx_st::*Field>
-CUresult get_field(CUcontext context, Value* out) {
+CUresult get_context_field(CUcontext context, Value* out) {
   if (!context) context = current_context();
   SIM_TRY(check_alive(context));
   return store(out, context->*Field);
 }
 
 CUresult get_id(CUcontext context, unsigned long long* out) {
-  return get_field<unsigned long long, &CUctx_st::id>(context, out);
+  return get_context_field<unsigned long long, &CUctx_st::id>(context, out);
 }
 
 CUresult get_device_of(CUdevice* out, CUcontext context) {
@@ -116,9 +116,9 @@ CUresult get_device_of(CUdevice* out, CUcontext context) {
   return store(out, context->device);
 }
 
-CUresult get_device(CUdevice* out) { return get_device_of(out, nullptr); }
+CUresult get_context_device(CUdevice* out) { return get_device_of(out, nullptr); }
 
-CUresult get_flags(unsigned* out) { return get_field<unsigned, &CUctx_st::flags>(nullptr, out); }
+CUresult get_context_flags(unsigned* out) { return get_context_field<unsigned, &CUctx_st::flags>(nullptr, out); }
 
 CUresult get_api_version(CUcontext context, unsigned* out) {
   SIM_TRY(check_alive(context ? context : current_context()));
@@ -148,7 +148,7 @@ CUresult with_primary(CUdevice device, Action action) {
 CUresult retain_primary(CUcontext* out, CUdevice device) {
   return with_primary(device, [&](CUcontext primary) {
     SIM_TRY(store(out, primary));
-    if (primary->id == 0) primary->id = ++last_id;
+    if (primary->id == 0) primary->id = ++last_context_id;
     ++primary->retains;
     return CUDA_SUCCESS;
   });
@@ -210,12 +210,12 @@ CUresult require_context() {
   return usable_context(&unused);
 }
 
-SIM_EXPORT(cuCtxCreate, 2000, action, create);
-SIM_EXPORT(cuCtxCreate_v2, 3020, action, create);
+SIM_EXPORT(cuCtxCreate, 2000, action, create_context);
+SIM_EXPORT(cuCtxCreate_v2, 3020, action, create_context);
 SIM_EXPORT(cuCtxCreate_v3, 11040, action, create_v3);
 SIM_EXPORT(cuCtxCreate_v4, 12050, action, create_v4);
-SIM_EXPORT(cuCtxDestroy, 2000, action, destroy);
-SIM_EXPORT(cuCtxDestroy_v2, 4000, action, destroy);
+SIM_EXPORT(cuCtxDestroy, 2000, action, destroy_context);
+SIM_EXPORT(cuCtxDestroy_v2, 4000, action, destroy_context);
 SIM_EXPORT(cuCtxAttach, 2000, action, attach);
 SIM_EXPORT(cuCtxDetach, 2000, action, detach);
 SIM_EXPORT(cuCtxPushCurrent, 2000, query, push);
@@ -225,9 +225,9 @@ SIM_EXPORT(cuCtxPopCurrent_v2, 4000, query, pop);
 SIM_EXPORT(cuCtxSetCurrent, 4000, query, set_current);
 SIM_EXPORT(cuCtxGetCurrent, 4000, query, get_current);
 SIM_EXPORT(cuCtxGetId, 12000, query, get_id);
-SIM_EXPORT(cuCtxGetDevice, 2000, query, get_device);
+SIM_EXPORT(cuCtxGetDevice, 2000, query, get_context_device);
 SIM_EXPORT(cuCtxGetDevice_v2, 13000, query, get_device_of);
-SIM_EXPORT(cuCtxGetFlags, 7000, query, get_flags);
+SIM_EXPORT(cuCtxGetFlags, 7000, query, get_context_flags);
 SIM_EXPORT(cuCtxGetApiVersion, 3020, query, get_api_version);
 SIM_EXPORT(cuCtxGetStreamPriorityRange, 5050, query, get_priority_range);
 SIM_EXPORT(cuCtxGetLimit, 3010, query, get_limit);

@@ -55,7 +55,7 @@ CUresult transfer(End to, End from, Extent extent, CUstream handle) {
   });
 }
 
-CUresult finish(CUresult status) {
+CUresult finish_copy(CUresult status) {
   if (status == CUDA_SUCCESS) wait_until_idle();
   return status;
 }
@@ -70,7 +70,7 @@ CUresult copy_async(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream str
 
 template <Direction Way>
 CUresult copy(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
-  return finish(copy_async<Way>(to, from, bytes, nullptr));
+  return finish_copy(copy_async<Way>(to, from, bytes, nullptr));
 }
 
 CUresult copy_peer_async(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr from, CUcontext /*from_context*/,
@@ -111,9 +111,9 @@ CUresult copy_from_array_async(CUdeviceptr /*to*/, CUarray from, size_t /*offset
   return touch_array(from, stream);
 }
 
-CUresult copy_to_array(CUarray to) { return finish(touch_array(to, nullptr)); }
+CUresult copy_to_array(CUarray to) { return finish_copy(touch_array(to, nullptr)); }
 
-CUresult copy_from_array(CUdeviceptr /*to*/, CUarray from) { return finish(touch_array(from, nullptr)); }
+CUresult copy_from_array(CUdeviceptr /*to*/, CUarray from) { return finish_copy(touch_array(from, nullptr)); }
 
 CUresult copy_between_arrays(CUarray to, size_t /*offset*/, CUarray from) {
   SIM_TRY(check_array(from));
@@ -147,7 +147,7 @@ CUresult copy_box_async(const Request* box, CUstream handle) {
 
 template <class Request>
 CUresult copy_box(const Request* box) {
-  return finish(copy_box_async(box, nullptr));
+  return finish_copy(copy_box_async(box, nullptr));
 }
 
 template <class Element>

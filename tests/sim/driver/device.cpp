@@ -95,7 +95,7 @@ int attribute_value(CUdevice_attribute attribute, CUdevice device) {
   }
 }
 
-CUresult get_attribute(int* out, CUdevice_attribute attribute, CUdevice device) {
+CUresult get_device_attribute(int* out, CUdevice_attribute attribute, CUdevice device) {
   SIM_TRY(check_device(device));
   return store(out, attribute_value(attribute, device));
 }
@@ -141,7 +141,7 @@ SIM_EXPORT(cuDeviceGetUuid, 9020, query, get_uuid);
 SIM_EXPORT(cuDeviceGetUuid_v2, 11040, query, get_uuid);
 SIM_EXPORT(cuDeviceGetPCIBusId, 4010, query, get_bus_id);
 SIM_EXPORT(cuDeviceTotalMem_v2, 3020, query, get_total_memory);
-SIM_EXPORT(cuDeviceGetAttribute, 2000, query, get_attribute);
+SIM_EXPORT(cuDeviceGetAttribute, 2000, query, get_device_attribute);
 SIM_EXPORT(cuDeviceCanAccessPeer, 4000, query, can_access_peer);
 
 }  // namespace sim

@@ -13,7 +13,7 @@ namespace {
 constinit HandleTable<CUevent_st> events;
 constinit std::atomic<std::uint64_t> last_serial{0};
 
-CUresult destroy(CUevent event) {
+CUresult destroy_event(CUevent event) {
   SIM_TRY(check_event(event));
   events.destroy(event);
   return CUDA_SUCCESS;
@@ -38,7 +38,7 @@ CUresult wait(CUstream handle, CUevent event) {
 
 CUresult use_in_context(CUcontext /*context*/, CUevent event) { return check_event(event); }
 
-CUresult query(CUevent event) {
+CUresult query_event(CUevent event) {
   SIM_TRY(check_event(event));
   return is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
@@ -75,14 +75,14 @@ void sweep_events(CUcontext context) { events.destroy_all_in(context); }
 
 SIM_EXPORT(cuEventCreate, 2000, action, create_event);
 SIM_EXPORT(cuSimHiddenEventCreate, 0, action, create_event);
-SIM_EXPORT(cuEventDestroy, 2000, action, destroy);
-SIM_EXPORT(cuEventDestroy_v2, 4000, action, destroy);
+SIM_EXPORT(cuEventDestroy, 2000, action, destroy_event);
+SIM_EXPORT(cuEventDestroy_v2, 4000, action, destroy_event);
 SIM_EXPORT_PTSZ(cuEventRecord, 2000, action, record);
 SIM_EXPORT_PTSZ(cuEventRecordWithFlags, 11010, action, record);
 SIM_EXPORT_PTSZ(cuStreamWaitEvent, 3020, action, wait);
 SIM_EXPORT(cuCtxRecordEvent, 12050, action, use_in_context);
 SIM_EXPORT(cuCtxWaitEvent, 12050, action, use_in_context);
-SIM_EXPORT(cuEventQuery, 2000, action, query);
+SIM_EXPORT(cuEventQuery, 2000, action, query_event);
 SIM_EXPORT(cuEventSynchronize, 2000, action, synchronize_event);
 SIM_EXPORT(cuEventElapsedTime, 2000, action, elapsed_time);
 SIM_EXPORT(cuEventElapsedTime_v2, 12080, action, elapsed_time);

@@ -14,7 +14,7 @@ using Dependencies = const CUgraphNode*;
 
 constinit HandleTable<CUgraph_st> graphs;
 
-CUresult create(CUgraph* out) { return out ? store(out, create_graph()) : CUDA_ERROR_INVALID_VALUE; }
+CUresult create_empty_graph(CUgraph* out) { return out ? store(out, create_graph()) : CUDA_ERROR_INVALID_VALUE; }
 
 CUresult clone(CUgraph* out, CUgraph original) {
   SIM_TRY(check_graph(original));
@@ -153,7 +153,7 @@ bool has_memory_nodes(CUgraph graph) {
   });
 }
 
-SIM_EXPORT(cuGraphCreate, 10000, action, create);
+SIM_EXPORT(cuGraphCreate, 10000, action, create_empty_graph);
 SIM_EXPORT(cuGraphClone, 10000, action, clone);
 SIM_EXPORT(cuGraphDestroy, 10000, action, destroy_graph);
 SIM_EXPORT(cuGraphAddEmptyNode, 10000, action, add_inert_node<CU_GRAPH_NODE_TYPE_EMPTY>);

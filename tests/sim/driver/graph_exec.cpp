@@ -59,7 +59,7 @@ CUresult instantiate_with_parameters(CUgraphExec* out, CUgraph graph, CUDA_GRAPH
   return status;
 }
 
-CUresult destroy(CUgraphExec exec) {
+CUresult destroy_exec(CUgraphExec exec) {
   SIM_TRY(check_exec(exec));
   execs.destroy(exec);
   return CUDA_SUCCESS;
@@ -92,7 +92,7 @@ CUresult clear_previous_launch(CUgraphExec exec) {
   return CUDA_SUCCESS;
 }
 
-CUresult launch(CUgraphExec exec, CUstream handle) {
+CUresult launch_exec(CUgraphExec exec, CUstream handle) {
   CUstream stream = nullptr;
   SIM_TRY(check_exec(exec));
   SIM_TRY(resolve_stream(handle, &stream));
@@ -112,7 +112,7 @@ CUresult upload(CUgraphExec exec, CUstream handle) {
   return resolve_stream(handle, &stream);
 }
 
-CUresult get_flags(CUgraphExec exec, cuuint64_t* out) {
+CUresult get_exec_flags(CUgraphExec exec, cuuint64_t* out) {
   SIM_TRY(check_exec(exec));
   return store(out, exec->flags);
 }
@@ -125,13 +125,13 @@ SIM_EXPORT(cuGraphInstantiate, 10000, action, instantiate);
 SIM_EXPORT(cuGraphInstantiate_v2, 11000, action, instantiate);
 SIM_EXPORT(cuGraphInstantiateWithFlags, 11040, action, instantiate_with_flags);
 SIM_EXPORT_PTSZ(cuGraphInstantiateWithParams, 12000, action, instantiate_with_parameters);
-SIM_EXPORT(cuGraphExecDestroy, 10000, action, destroy);
+SIM_EXPORT(cuGraphExecDestroy, 10000, action, destroy_exec);
 SIM_EXPORT(cuGraphExecUpdate, 10020, action, update_v1);
 SIM_EXPORT(cuGraphExecUpdate_v2, 12000, action, update);
 SIM_EXPORT(cuGraphExecKernelNodeSetParams, 10010, action, check_exec);
 SIM_EXPORT(cuGraphExecKernelNodeSetParams_v2, 12000, action, check_exec);
-SIM_EXPORT(cuGraphExecGetFlags, 12000, query, get_flags);
-SIM_EXPORT_PTSZ(cuGraphLaunch, 10000, action, launch);
+SIM_EXPORT(cuGraphExecGetFlags, 12000, query, get_exec_flags);
+SIM_EXPORT_PTSZ(cuGraphLaunch, 10000, action, launch_exec);
 SIM_EXPORT_PTSZ(cuGraphUpload, 11010, action, upload);
 
 }  // namespace sim

@@ -17,7 +17,7 @@ void give_up_address(void* address) {
 }
 
 // Nothing is cached, so what is reserved is what is used, and no peak is kept.
-CUresult get_attribute(CUdevice device, CUgraphMem_attribute /*attribute*/, cuuint64_t* out) {
+CUresult get_graph_memory_attribute(CUdevice device, CUgraphMem_attribute /*attribute*/, cuuint64_t* out) {
   SIM_TRY(check_device(device));
   cuuint64_t used = 0;
   heap_for_each_live([&](const Place& place) {
@@ -66,7 +66,7 @@ CUresult free_graph_memory(const Place& place) {
   return CUDA_SUCCESS;
 }
 
-SIM_EXPORT(cuDeviceGetGraphMemAttribute, 11040, query, get_attribute);
+SIM_EXPORT(cuDeviceGetGraphMemAttribute, 11040, query, get_graph_memory_attribute);
 SIM_EXPORT(cuDeviceGraphMemTrim, 11040, action, check_device);
 
 }  // namespace sim

@@ -10,7 +10,7 @@
 namespace sim {
 namespace {
 
-constinit std::mutex mutex;
+constinit std::mutex registration_mutex;
 auto& registrations = *new std::map<CUdeviceptr, Range>;
 
 CUresult register_host(void* pointer, std::size_t bytes) {
@@ -18,7 +18,7 @@ CUresult register_host(void* pointer, std::size_t bytes) {
   SIM_TRY(usable_context(&context));
   const CUdeviceptr address = address_of(pointer);
   if (!pointer || bytes == 0 || heap_find(address).block) return CUDA_ERROR_INVALID_VALUE;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(registration_mutex);
   if (find_overlap(registrations, address, bytes) != registrations.end()) {
     return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
   }
@@ -30,7 +30,7 @@ CUresult unregister_host(void* pointer) {
   SIM_TRY(require_context());
   const CUdeviceptr address = address_of(pointer);
   if (!pointer || heap_find(address).is_live()) return CUDA_ERROR_INVALID_VALUE;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(registration_mutex);
   if (registrations.erase(address) != 0) return CUDA_SUCCESS;
   const bool is_interior = find_overlap(registrations, address) != registrations.end();
   return is_interior ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
@@ -39,13 +39,13 @@ CUresult unregister_host(void* pointer) {
 }  // namespace
 
 std::optional<Range> find_host_registration(CUdeviceptr address) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(registration_mutex);
   const auto found = find_overlap(registrations, address);
   return found == registrations.end() ? std::nullopt : std::optional(found->second);
 }
 
 void sweep_host_registrations(CUcontext context) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(registration_mutex);
   std::erase_if(registrations, [&](const auto& entry) { return entry.second.context == context; });
 }
 

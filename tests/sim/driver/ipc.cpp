@@ -37,7 +37,7 @@ struct Import {
 };
 
 const std::int64_t load_time = std::chrono::system_clock::now().time_since_epoch().count();
-constinit std::mutex mutex;
+constinit std::mutex ipc_mutex;
 auto& imports = *new std::map<std::pair<CUcontext, Ticket>, Import>;
 
 template <class Handle>
@@ -69,7 +69,7 @@ CUresult open_memory(CUdeviceptr* out, CUipcMemHandle handle) {
   SIM_TRY(usable_context(&context));
   SIM_TRY(redeem(handle, Exported::memory, &ticket));
   if (!out) return CUDA_ERROR_INVALID_VALUE;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(ipc_mutex);
   if (!imports.contains({context, ticket})) {
     Place place;
     SIM_TRY(heap_allocate(MemoryKind::ipc, ticket.bytes, context->device, context, &place));
@@ -82,7 +82,7 @@ CUresult open_memory(CUdeviceptr* out, CUipcMemHandle handle) {
 
 CUresult close_memory(CUdeviceptr address) {
   SIM_TRY(require_context());
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(ipc_mutex);
   const auto found =
       std::find_if(imports.begin(), imports.end(), [&](const auto& entry) { return entry.second.address == address; });
   if (found == imports.end()) return CUDA_ERROR_INVALID_VALUE;
@@ -109,7 +109,7 @@ CUresult open_event(CUevent* out, CUipcEventHandle handle) {
 
 // The addresses go with the rest of the context's memory.
 void sweep_ipc_mappings(CUcontext context) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(ipc_mutex);
   std::erase_if(imports, [&](const auto& entry) { return entry.first.first == context; });
 }
 

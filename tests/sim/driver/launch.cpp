@@ -11,9 +11,9 @@ CUresult launch_on(CUfunction function, CUstream handle) {
   return function ? submit(stream, CU_GRAPH_NODE_TYPE_KERNEL, [] {}) : CUDA_ERROR_INVALID_HANDLE;
 }
 
-CUresult launch(CUfunction function, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/,
-                unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared_bytes*/,
-                CUstream stream) {
+CUresult launch_kernel(CUfunction function, unsigned /*grid_x*/, unsigned /*grid_y*/, unsigned /*grid_z*/,
+                       unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/, unsigned /*shared_bytes*/,
+                       CUstream stream) {
   return launch_on(function, stream);
 }
 
@@ -40,8 +40,8 @@ CUresult add_callback(CUstream handle, CUstreamCallback callback, void* data) {
 
 }  // namespace
 
-SIM_EXPORT_PTSZ(cuLaunchKernel, 4000, action, launch);
-SIM_EXPORT_PTSZ(cuLaunchCooperativeKernel, 9000, action, launch);
+SIM_EXPORT_PTSZ(cuLaunchKernel, 4000, action, launch_kernel);
+SIM_EXPORT_PTSZ(cuLaunchCooperativeKernel, 9000, action, launch_kernel);
 SIM_EXPORT(cuLaunchKernelEx, 11060, action, launch_configured<false>);
 SIM_EXPORT(cuLaunchKernelEx_ptsz, 11060, action, launch_configured<true>);
 SIM_EXPORT_PTSZ(cuLaunchHostFunc, 10000, action, launch_host_function);

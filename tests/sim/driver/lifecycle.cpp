@@ -39,6 +39,7 @@ CUresult get_status_text(CUresult code, const char** out) {
 }  // namespace
 
 SIM_EXPORT(cuInit, 2000, always, init);
+SIM_EXPORT(cuSimCheckState, 0, action, accept_hint);
 SIM_EXPORT(cuGetErrorName, 6000, always, get_status_text<&Status::driver_name>);
 SIM_EXPORT(cuGetErrorString, 6000, always, get_status_text<&Status::description>);
 

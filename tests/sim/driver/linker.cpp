@@ -16,7 +16,7 @@ constinit HandleTable<CUlinkState_st> links;
 
 CUresult check_link(CUlinkState link) { return links.is_live(link) ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE; }
 
-CUresult create(unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/, CUlinkState* out) {
+CUresult create_link(unsigned /*count*/, CUjit_option* /*options*/, void** /*values*/, CUlinkState* out) {
   CUcontext context = nullptr;
   SIM_TRY(usable_context(&context));
   return out ? store(out, links.create({context})) : CUDA_ERROR_INVALID_VALUE;
@@ -28,7 +28,7 @@ CUresult complete(CUlinkState link, void** image, std::size_t* bytes) {
   return store(image, link);
 }
 
-CUresult destroy(CUlinkState link) {
+CUresult destroy_link(CUlinkState link) {
   SIM_TRY(check_link(link));
   links.destroy(link);
   return CUDA_SUCCESS;
@@ -38,11 +38,11 @@ CUresult destroy(CUlinkState link) {
 
 void sweep_links(CUcontext context) { links.destroy_all_in(context); }
 
-SIM_EXPORT(cuLinkCreate, 5050, action, create);
-SIM_EXPORT(cuLinkCreate_v2, 6050, action, create);
+SIM_EXPORT(cuLinkCreate, 5050, action, create_link);
+SIM_EXPORT(cuLinkCreate_v2, 6050, action, create_link);
 SIM_EXPORT(cuLinkAddData_v2, 6050, action, check_link);
 SIM_EXPORT(cuLinkAddFile_v2, 6050, action, check_link);
 SIM_EXPORT(cuLinkComplete, 5050, action, complete);
-SIM_EXPORT(cuLinkDestroy, 5050, action, destroy);
+SIM_EXPORT(cuLinkDestroy, 5050, action, destroy_link);
 
 }  // namespace sim

@@ -36,7 +36,7 @@ CUresult allocate(MemoryKind kind, CUdeviceptr* out, std::size_t bytes) {
   return store(out, place.base);
 }
 
-CUresult release(const Place& place) {
+CUresult release_memory(const Place& place) {
   const Block block = *place.block;
   if (!heap_release(place)) return CUDA_ERROR_INVALID_VALUE;
   refund(block.device, device_cost(place.kind, block.bytes));
@@ -80,7 +80,7 @@ CUresult free_pinned(void* pointer) {
   if (!pointer) return CUDA_SUCCESS;
   const Place place = heap_find(address_of(pointer));
   const bool matches = place.is_live() && place.base == address_of(pointer) && place.kind == MemoryKind::pinned;
-  return matches ? release(place) : CUDA_ERROR_INVALID_VALUE;
+  return matches ? release_memory(place) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult get_info(std::size_t* available, std::size_t* total) {
@@ -100,7 +100,7 @@ CUresult free_device_memory(CUdeviceptr address) {
   switch (place.kind) {
     case MemoryKind::device:
     case MemoryKind::external:
-    case MemoryKind::managed: return release(place);
+    case MemoryKind::managed: return release_memory(place);
     case MemoryKind::pool: return free_pool_memory(place);
     case MemoryKind::graph: return free_graph_memory(place);
     default: return CUDA_ERROR_INVALID_VALUE;
@@ -109,7 +109,7 @@ CUresult free_device_memory(CUdeviceptr address) {
 
 void sweep_memory(CUcontext context) {
   heap_for_each_live([&](const Place& place) {
-    if (place.kind != MemoryKind::pool && place.block->context == context) release(place);
+    if (place.kind != MemoryKind::pool && place.block->context == context) release_memory(place);
   });
 }
 

@@ -56,7 +56,7 @@ CUresult describe(void* out, CUpointer_attribute attribute, CUdeviceptr address,
   }
 }
 
-CUresult get_attribute(void* out, CUpointer_attribute attribute, CUdeviceptr address) {
+CUresult get_pointer_attribute(void* out, CUpointer_attribute attribute, CUdeviceptr address) {
   const auto found = find_allocation(address);
   return found ? describe(out, attribute, address, *found) : CUDA_ERROR_INVALID_VALUE;
 }
@@ -91,7 +91,7 @@ CUresult get_host_flags(unsigned* out, void* host) {
 }  // namespace
 
 SIM_EXPORT(cuMemHostGetFlags, 2030, query, get_host_flags);
-SIM_EXPORT(cuPointerGetAttribute, 4000, query, get_attribute);
+SIM_EXPORT(cuPointerGetAttribute, 4000, query, get_pointer_attribute);
 SIM_EXPORT(cuPointerGetAttributes, 7000, query, get_attributes);
 SIM_EXPORT(cuPointerSetAttribute, 6000, action, accept_hint);
 SIM_EXPORT(cuMemGetAddressRange_v2, 3020, query, get_address_range);

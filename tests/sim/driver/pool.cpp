@@ -135,14 +135,14 @@ CUresult free_async(CUdeviceptr address, CUstream handle) {
   return free_device_memory(address);
 }
 
-CUresult create(CUmemoryPool* out, const CUmemPoolProps* properties) {
+CUresult create_pool(CUmemoryPool* out, const CUmemPoolProps* properties) {
   if (!out || !properties || properties->allocType == CU_MEM_ALLOCATION_TYPE_INVALID) return CUDA_ERROR_INVALID_VALUE;
   const CUdevice device = properties->location.type == CU_MEM_LOCATION_TYPE_DEVICE ? properties->location.id : 0;
   SIM_TRY(check_device(device));
   return store(out, pools.create({.device = device}));
 }
 
-CUresult destroy(CUmemoryPool pool) {
+CUresult destroy_pool(CUmemoryPool pool) {
   const std::lock_guard lock(pools_lock);
   SIM_TRY(check_pool(pool));
   if (pool == default_pools[pool->device]) return CUDA_ERROR_INVALID_VALUE;
@@ -177,7 +177,7 @@ CUresult set_location_pool(const CUmemLocation* location, CUmemAllocationType /*
   return location ? set_device_pool(location->id, pool) : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult get_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* out) {
+CUresult get_pool_attribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* out) {
   const std::lock_guard lock(pools_lock);
   SIM_TRY(check_pool(pool));
   auto* bytes = static_cast<cuuint64_t*>(out);
@@ -265,15 +265,15 @@ void trim_pools() {
 SIM_EXPORT_PTSZ(cuMemAllocAsync, 11020, action, allocate_async);
 SIM_EXPORT_PTSZ(cuMemAllocFromPoolAsync, 11020, action, allocate_from_pool);
 SIM_EXPORT_PTSZ(cuMemFreeAsync, 11020, action, free_async);
-SIM_EXPORT(cuMemPoolCreate, 11020, action, create);
-SIM_EXPORT(cuMemPoolDestroy, 11020, action, destroy);
+SIM_EXPORT(cuMemPoolCreate, 11020, action, create_pool);
+SIM_EXPORT(cuMemPoolDestroy, 11020, action, destroy_pool);
 SIM_EXPORT(cuDeviceGetDefaultMemPool, 11020, query, get_device_pool<default_pool>);
 SIM_EXPORT(cuDeviceGetMemPool, 11020, query, get_device_pool<current_pool>);
 SIM_EXPORT(cuDeviceSetMemPool, 11020, action, set_device_pool);
 SIM_EXPORT(cuMemGetDefaultMemPool, 13000, query, get_location_pool<default_pool>);
 SIM_EXPORT(cuMemGetMemPool, 13000, query, get_location_pool<current_pool>);
 SIM_EXPORT(cuMemSetMemPool, 13000, action, set_location_pool);
-SIM_EXPORT(cuMemPoolGetAttribute, 11020, query, get_attribute);
+SIM_EXPORT(cuMemPoolGetAttribute, 11020, query, get_pool_attribute);
 SIM_EXPORT(cuMemPoolSetAttribute, 11020, action, set_attribute);
 SIM_EXPORT(cuMemPoolSetAccess, 11020, action, check_pool);
 SIM_EXPORT(cuMemPoolTrimTo, 11020, action, trim_to);

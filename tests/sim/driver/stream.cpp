@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t kHiddenBytes = 546 * kMiB / 1000;
 
 constinit HandleTable<CUstream_st> streams;
-constinit std::atomic<unsigned long long> last_id{2};
+constinit std::atomic<unsigned long long> last_stream_id{2};
 constinit thread_local CUstream_st legacy_stream{.id = 1};
 constinit thread_local CUstream_st per_thread_stream{.id = 2};
 
@@ -26,22 +26,22 @@ CUresult create_with_priority(CUstream* out, unsigned flags, int priority) {
   SIM_TRY(usable_context(&context));
   if (!out) return CUDA_ERROR_INVALID_VALUE;
   SIM_TRY(charge(context->device, kHiddenBytes));
-  return store(out, streams.create({context, flags, priority, ++last_id}));
+  return store(out, streams.create({context, flags, priority, ++last_stream_id}));
 }
 
-CUresult create(CUstream* out, unsigned flags) { return create_with_priority(out, flags, 0); }
+CUresult create_stream(CUstream* out, unsigned flags) { return create_with_priority(out, flags, 0); }
 
-void release(CUstream stream) {
+void release_stream(CUstream stream) {
   if (stream->capture) abandon_capture(stream);
   refund(stream->context->device, kHiddenBytes);
   streams.destroy(stream);
 }
 
-CUresult destroy(CUstream handle) {
+CUresult destroy_stream(CUstream handle) {
   if (is_built_in(handle)) return CUDA_ERROR_INVALID_HANDLE;
   CUstream stream = nullptr;
   SIM_TRY(resolve_stream(handle, &stream));
-  release(stream);
+  release_stream(stream);
   return CUDA_SUCCESS;
 }
 
@@ -56,7 +56,7 @@ CUresult synchronize_stream(CUstream stream) {
   return synchronize();
 }
 
-CUresult query(CUstream stream) {
+CUresult query_stream(CUstream stream) {
   SIM_TRY(check_not_capturing(stream));
   return is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
@@ -70,7 +70,7 @@ CUresult synchronize_context() {
 CUresult synchronize_given_context(CUcontext context) { return context ? synchronize() : synchronize_context(); }
 
 template <auto Field>
-CUresult get_field(CUstream handle, std::remove_cvref_t<decltype(legacy_stream.*Field)>* out) {
+CUresult get_stream_field(CUstream handle, std::remove_cvref_t<decltype(legacy_stream.*Field)>* out) {
   CUstream stream = nullptr;
   SIM_TRY(resolve_stream(handle, &stream));
   return store(out, stream->*Field);
@@ -78,10 +78,10 @@ CUresult get_field(CUstream handle, std::remove_cvref_t<decltype(legacy_stream.*
 
 CUresult get_contexts(CUstream stream, CUcontext* out, void** green_context) {
   store_if_wanted(green_context, nullptr);
-  return get_field<&CUstream_st::context>(stream, out);
+  return get_stream_field<&CUstream_st::context>(stream, out);
 }
 
-CUresult get_device(CUstream handle, CUdevice* out) {
+CUresult get_stream_device(CUstream handle, CUdevice* out) {
   CUstream stream = nullptr;
   SIM_TRY(resolve_stream(handle, &stream));
   return store(out, stream->context->device);
@@ -121,23 +121,23 @@ CUresult synchronize() {
 
 void sweep_streams(CUcontext context) {
   streams.for_each([&](CUstream stream) {
-    if (stream->context == context) release(stream);
+    if (stream->context == context) release_stream(stream);
   });
 }
 
-SIM_EXPORT(cuStreamCreate, 2000, action, create);
-SIM_EXPORT(cuSimHiddenStreamCreate, 0, action, create);
+SIM_EXPORT(cuStreamCreate, 2000, action, create_stream);
+SIM_EXPORT(cuSimHiddenStreamCreate, 0, action, create_stream);
 SIM_EXPORT(cuStreamCreateWithPriority, 5050, action, create_with_priority);
-SIM_EXPORT(cuStreamDestroy, 2000, action, destroy);
-SIM_EXPORT(cuStreamDestroy_v2, 4000, action, destroy);
+SIM_EXPORT(cuStreamDestroy, 2000, action, destroy_stream);
+SIM_EXPORT(cuStreamDestroy_v2, 4000, action, destroy_stream);
 SIM_EXPORT_PTSZ(cuStreamSynchronize, 2000, action, synchronize_stream);
-SIM_EXPORT_PTSZ(cuStreamQuery, 2000, action, query);
-SIM_EXPORT_PTSZ(cuStreamGetFlags, 5050, query, get_field<&CUstream_st::flags>);
-SIM_EXPORT_PTSZ(cuStreamGetPriority, 5050, query, get_field<&CUstream_st::priority>);
-SIM_EXPORT_PTSZ(cuStreamGetId, 12000, query, get_field<&CUstream_st::id>);
-SIM_EXPORT_PTSZ(cuStreamGetCtx, 9020, query, get_field<&CUstream_st::context>);
+SIM_EXPORT_PTSZ(cuStreamQuery, 2000, action, query_stream);
+SIM_EXPORT_PTSZ(cuStreamGetFlags, 5050, query, get_stream_field<&CUstream_st::flags>);
+SIM_EXPORT_PTSZ(cuStreamGetPriority, 5050, query, get_stream_field<&CUstream_st::priority>);
+SIM_EXPORT_PTSZ(cuStreamGetId, 12000, query, get_stream_field<&CUstream_st::id>);
+SIM_EXPORT_PTSZ(cuStreamGetCtx, 9020, query, get_stream_field<&CUstream_st::context>);
 SIM_EXPORT_PTSZ(cuStreamGetCtx_v2, 12050, query, get_contexts);
-SIM_EXPORT_PTSZ(cuStreamGetDevice, 12080, query, get_device);
+SIM_EXPORT_PTSZ(cuStreamGetDevice, 12080, query, get_stream_device);
 SIM_EXPORT_PTSZ(cuStreamSetAttribute, 11000, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuStreamUpdateCaptureDependencies, 11030, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuStreamUpdateCaptureDependencies_v2, 12030, action, accept_stream_hint);

@@ -12,7 +12,7 @@ namespace {
 
 enum class View { texture, surface };
 
-constinit std::mutex mutex;
+constinit std::mutex object_mutex;
 
 struct Numbers {
   std::vector<CUcontext> owners;  // At an object's number less one; null where the number is free.
@@ -26,12 +26,12 @@ Numbers& numbers() {
 }
 
 template <View Kind>
-CUresult create(unsigned long long* out, const CUDA_RESOURCE_DESC* resource) {
+CUresult create_object(unsigned long long* out, const CUDA_RESOURCE_DESC* resource) {
   CUcontext context = nullptr;
   SIM_TRY(usable_context(&context));
   if (!out || !resource) return CUDA_ERROR_INVALID_VALUE;
   if (resource->resType == CU_RESOURCE_TYPE_ARRAY) SIM_TRY(check_array(resource->res.array.hArray));
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(object_mutex);
   auto& [owners, in_use_below] = numbers<Kind>();
   while (in_use_below < owners.size() && owners[in_use_below]) ++in_use_below;
   if (in_use_below == owners.size()) owners.emplace_back();
@@ -40,10 +40,10 @@ CUresult create(unsigned long long* out, const CUDA_RESOURCE_DESC* resource) {
 }
 
 template <View Kind>
-CUresult destroy(unsigned long long number) {
+CUresult destroy_object(unsigned long long number) {
   SIM_TRY(require_context());
   if (number == 0) return CUDA_SUCCESS;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(object_mutex);
   auto& [owners, in_use_below] = numbers<Kind>();
   if (number > owners.size() || !owners[number - 1]) return CUDA_ERROR_INVALID_VALUE;
   owners[number - 1] = nullptr;
@@ -54,16 +54,16 @@ CUresult destroy(unsigned long long number) {
 }  // namespace
 
 void sweep_textures(CUcontext context) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(object_mutex);
   for (auto* table : {&numbers<View::texture>(), &numbers<View::surface>()}) {
     std::replace(table->owners.begin(), table->owners.end(), context, CUcontext{});
     table->in_use_below = 0;
   }
 }
 
-SIM_EXPORT(cuTexObjectCreate, 5000, action, create<View::texture>);
-SIM_EXPORT(cuTexObjectDestroy, 5000, action, destroy<View::texture>);
-SIM_EXPORT(cuSurfObjectCreate, 5000, action, create<View::surface>);
-SIM_EXPORT(cuSurfObjectDestroy, 5000, action, destroy<View::surface>);
+SIM_EXPORT(cuTexObjectCreate, 5000, action, create_object<View::texture>);
+SIM_EXPORT(cuTexObjectDestroy, 5000, action, destroy_object<View::texture>);
+SIM_EXPORT(cuSurfObjectCreate, 5000, action, create_object<View::surface>);
+SIM_EXPORT(cuSurfObjectDestroy, 5000, action, destroy_object<View::surface>);
 
 }  // namespace sim

@@ -29,7 +29,7 @@ struct Mapping {
 
 using Handle = CUmemGenericAllocationHandle;
 
-constinit std::mutex mutex;
+constinit std::mutex vmm_mutex;
 constinit HandleTable<Physical> allocations;
 auto& mappings = *new std::map<CUdeviceptr, Mapping>;
 
@@ -46,7 +46,7 @@ void free_if_unused(Physical* physical) {
   allocations.destroy(physical);
 }
 
-CUresult create(Handle* out, std::size_t bytes, const CUmemAllocationProp* properties) {
+CUresult create_allocation(Handle* out, std::size_t bytes, const CUmemAllocationProp* properties) {
   constexpr unsigned kFabricHandle = 0x8;
   if (!out || !properties || !is_granular(bytes)) return CUDA_ERROR_INVALID_VALUE;
   // UCX and PyTorch probe for this, and an ordinary machine refuses.
@@ -58,8 +58,8 @@ CUresult create(Handle* out, std::size_t bytes, const CUmemAllocationProp* prope
   return store(out, address_of(allocations.create(physical)));
 }
 
-CUresult release(Handle handle) {
-  const std::lock_guard lock(mutex);
+CUresult release_allocation(Handle handle) {
+  const std::lock_guard lock(vmm_mutex);
   Physical* physical = find_referenced(handle);
   if (!physical) return CUDA_ERROR_INVALID_VALUE;
   --physical->references;
@@ -68,7 +68,7 @@ CUresult release(Handle handle) {
 }
 
 CUresult retain(Handle* out, void* pointer) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   const auto mapping = find_overlap(mappings, address_of(pointer));
   if (mapping == mappings.end()) return CUDA_ERROR_INVALID_VALUE;
   SIM_TRY(store(out, address_of(mapping->second.physical)));
@@ -89,7 +89,7 @@ bool is_reserved(CUdeviceptr address, std::size_t bytes) {
 }
 
 CUresult free_addresses(CUdeviceptr address, std::size_t bytes) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   const Place place = heap_find(address);
   if (!is_reserved(address, bytes) || place.block->bytes != bytes) return CUDA_ERROR_INVALID_VALUE;
   if (find_overlap(mappings, address, bytes) != mappings.end()) return CUDA_ERROR_INVALID_VALUE;
@@ -98,7 +98,7 @@ CUresult free_addresses(CUdeviceptr address, std::size_t bytes) {
 }
 
 CUresult map(CUdeviceptr address, std::size_t bytes, std::size_t offset, Handle handle) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   Physical* physical = find_referenced(handle);
   if (!physical || !is_granular(bytes) || offset + bytes > physical->bytes || !is_reserved(address, bytes) ||
       find_overlap(mappings, address, bytes) != mappings.end()) {
@@ -116,7 +116,7 @@ bool splits_a_mapping(CUdeviceptr boundary) {
 
 // Succeeds over holes, so also a second time.
 CUresult unmap(CUdeviceptr address, std::size_t bytes) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   if (!is_reserved(address, bytes) || splits_a_mapping(address) || splits_a_mapping(address + bytes)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
@@ -138,7 +138,7 @@ CUresult get_access(unsigned long long* out, const CUmemLocation* /*location*/, 
 CUresult get_granularity(std::size_t* out) { return store(out, kGranularity); }
 
 CUresult get_properties(CUmemAllocationProp* out, Handle handle) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   const Physical* physical = find_referenced(handle);
   if (!physical) return CUDA_ERROR_INVALID_VALUE;
   CUmemAllocationProp properties{};
@@ -149,7 +149,7 @@ CUresult get_properties(CUmemAllocationProp* out, Handle handle) {
 }
 
 CUresult export_handle(void* out, Handle handle, CUmemAllocationHandleType type) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   const Physical* physical = find_referenced(handle);
   return physical ? export_descriptor(out, type, physical->bytes) : CUDA_ERROR_INVALID_VALUE;
 }
@@ -163,14 +163,14 @@ CUresult import_handle(Handle* out, void* shared, CUmemAllocationHandleType type
 }  // namespace
 
 std::optional<Range> find_vmm_mapping(CUdeviceptr address) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(vmm_mutex);
   const auto found = find_overlap(mappings, address);
   if (found == mappings.end()) return std::nullopt;
   return Range{found->first, found->second.bytes, nullptr, found->second.physical->device};
 }
 
-SIM_EXPORT(cuMemCreate, 10020, action, create);
-SIM_EXPORT(cuMemRelease, 10020, action, release);
+SIM_EXPORT(cuMemCreate, 10020, action, create_allocation);
+SIM_EXPORT(cuMemRelease, 10020, action, release_allocation);
 SIM_EXPORT(cuMemRetainAllocationHandle, 11000, action, retain);
 SIM_EXPORT(cuMemAddressReserve, 10020, action, reserve);
 SIM_EXPORT(cuMemAddressFree, 10020, action, free_addresses);

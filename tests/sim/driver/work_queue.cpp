@@ -18,7 +18,7 @@ struct Job {
   std::function<void()> work;
 };
 
-constinit std::mutex mutex;
+constinit std::mutex queue_mutex;
 constinit std::atomic<unsigned> unfinished{0};
 constinit bool has_thread = false;
 auto& changed = *new std::condition_variable;
@@ -26,7 +26,7 @@ auto& jobs = *new std::deque<Job>;
 
 [[noreturn]] void serve() {
   inside_host_callback = true;
-  std::unique_lock lock(mutex);
+  std::unique_lock lock(queue_mutex);
   while (true) {
     changed.wait(lock, [] { return !jobs.empty(); });
     const Job job = std::move(jobs.front());
@@ -46,12 +46,12 @@ bool is_idle() { return unfinished.load(std::memory_order_acquire) == 0; }
 
 void wait_until_idle() {
   if (is_idle()) return;
-  std::unique_lock lock(mutex);
+  std::unique_lock lock(queue_mutex);
   changed.wait(lock, is_idle);
 }
 
 void enqueue(CUcontext context, std::function<void()> work) {
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(queue_mutex);
   if (!std::exchange(has_thread, true)) std::thread(serve).detach();
   jobs.push_back({context, std::move(work)});
   ++unfinished;

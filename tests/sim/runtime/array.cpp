@@ -23,8 +23,8 @@ CUresult describe(const cudaChannelFormatDesc* channels, cudaExtent extent, unsi
   return CUDA_SUCCESS;
 }
 
-CUresult allocate_3d(const Driver& driver, CUarray* out, const cudaChannelFormatDesc* channels, cudaExtent extent,
-                     unsigned flags) {
+CUresult allocate_3d_array(const Driver& driver, CUarray* out, const cudaChannelFormatDesc* channels, cudaExtent extent,
+                           unsigned flags) {
   CUDA_ARRAY3D_DESCRIPTOR shape{};
   SIM_TRY(describe(channels, extent, flags, &shape));
   return driver.cuArray3DCreate(out, &shape);
@@ -32,7 +32,7 @@ CUresult allocate_3d(const Driver& driver, CUarray* out, const cudaChannelFormat
 
 CUresult allocate(const Driver& driver, CUarray* out, const cudaChannelFormatDesc* channels, std::size_t width,
                   std::size_t height, unsigned flags) {
-  return allocate_3d(driver, out, channels, {width, height, 0}, flags);
+  return allocate_3d_array(driver, out, channels, {width, height, 0}, flags);
 }
 
 CUresult allocate_mipmap(const Driver& driver, CUmipmappedArray* out, const cudaChannelFormatDesc* channels,
@@ -86,7 +86,7 @@ CUresult create_surface(const Driver& driver, CUsurfObject* out, const cudaResou
 }  // namespace
 
 SIM_EXPORT(cudaMallocArray, first, allocate);
-SIM_EXPORT(cudaMalloc3DArray, first, allocate_3d);
+SIM_EXPORT(cudaMalloc3DArray, first, allocate_3d_array);
 SIM_EXPORT(cudaFreeArray, first, free_array);
 SIM_EXPORT(cudaMallocMipmappedArray, first, allocate_mipmap);
 SIM_EXPORT(cudaGetMipmappedArrayLevel, first, SIM_SAME_AS(cuMipmappedArrayGetLevel));

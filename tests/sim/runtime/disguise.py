@@ -2,6 +2,7 @@
 """Turn the simulated runtime's objects into an archive that looks like NVIDIA's libcudart_static.a.
 
 That is one object with no debug information, whose inner symbols are local and named libcudart_static_<hash>.
+The public ones are hidden, so a shared library that links it keeps them to itself.
 Usage: disguise.py INPUT.a OUTPUT.a COMPILER...
 """
 from __future__ import annotations
@@ -24,9 +25,13 @@ def main() -> None:
     # The compiler knows which binutils suit its target, also when it is a cross-compiler.
     nm, objcopy, ar = (run(*compiler, f"-print-prog-name={tool}").strip() for tool in ("nm", "objcopy", "ar"))
     with tempfile.TemporaryDirectory() as scratch:
-        merged, renames = Path(scratch, "cudart_static.o"), Path(scratch, "renames")
-        run(*compiler, "-r", "-nostdlib", "-Wl,--force-group-allocation", "-Wl,--whole-archive", source, "-o", merged)
-        defined = {line.split()[0] for line in run(nm, "--defined-only", "--portability", merged).splitlines()}
+        merged, renames, hiding = (Path(scratch, name) for name in ("cudart_static.o", "renames", "hiding.s"))
+        symbols = [line.split() for line in run(nm, "--defined-only", "--portability", source).splitlines() if line]
+        defined = {words[0] for words in symbols if not words[-1].endswith(":")}
+        # The linker gives a symbol the least visibility that any mention of it has.
+        hiding.write_text("".join(f".hidden {name}\n" for name in sorted(defined) if name.startswith(PUBLIC_PREFIXES)))
+        run(*compiler, "-r", "-nostdlib", "-Wl,--force-group-allocation", "-Wa,--noexecstack", hiding,
+            "-Wl,--whole-archive", source, "-o", merged)
         inner = sorted(name for name in defined if not name.startswith((*PUBLIC_PREFIXES, ".", "$")))
         renames.write_text("".join(f"{n} libcudart_static_{hashlib.sha1(n.encode()).hexdigest()}\n" for n in inner))
         run(objcopy, "--strip-debug", f"--redefine-syms={renames}", "--wildcard",

@@ -13,7 +13,7 @@ bool resolve(const Driver& driver, const char* name, int version, Function* out)
   return address != nullptr;
 }
 
-bool fill(Driver* driver, PFN_cuGetProcAddress_v12000 exported, cuuint64_t stream_flag) {
+bool resolve_all(Driver* driver, PFN_cuGetProcAddress_v12000 exported, cuuint64_t stream_flag) {
   driver->get_proc_address = exported;
   driver->stream_flag = stream_flag;
   // The real runtime looks up the lookup itself, in both versions, and goes on with what it was given.
@@ -21,6 +21,7 @@ bool fill(Driver* driver, PFN_cuGetProcAddress_v12000 exported, cuuint64_t strea
   if (!resolve(*driver, "cuGetProcAddress", 11030, &first_version)) return false;
   if (!resolve(*driver, "cuGetProcAddress", 12000, &driver->get_proc_address)) return false;
   bool complete = resolve(*driver, "cuGraphInstantiateWithParams", 12000, &driver->cuGraphInstantiateWithParams);
+  complete &= resolve(*driver, "cuSimCheckState", 0, &driver->cuSimCheckState);
 #define SIM_RESOLVE(name, version) complete &= resolve(*driver, #name, version, &driver->name);
   SIM_DRIVER_CALLS(SIM_RESOLVE)
   SIM_RECENT_DRIVER_CALLS(SIM_RESOLVE)
@@ -34,8 +35,8 @@ bool load_driver(Driver* legacy, Driver* per_thread) {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
   if (!library) return false;
   const auto exported = reinterpret_cast<PFN_cuGetProcAddress_v12000>(dlsym(library, "cuGetProcAddress_v2"));
-  return exported && fill(legacy, exported, CU_GET_PROC_ADDRESS_LEGACY_STREAM) &&
-         fill(per_thread, exported, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  return exported && resolve_all(legacy, exported, CU_GET_PROC_ADDRESS_LEGACY_STREAM) &&
+         resolve_all(per_thread, exported, CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
 }
 
 }  // namespace sim

@@ -4,6 +4,8 @@
 #include <cuda.h>
 #include <cudaTypedefs.h>
 
+#include "tests/sim/extensions.h"
+
 // clang-format off
 #define SIM_DRIVER_CALLS(X) \
   X(cuInit, 2000) \
@@ -187,6 +189,7 @@ struct Driver {
   SIM_RECENT_DRIVER_CALLS(SIM_DECLARE)
 #undef SIM_DECLARE
   InstantiateWithParams cuGraphInstantiateWithParams;
+  decltype(&::cuSimCheckState) cuSimCheckState;
   PFN_cuGetProcAddress_v12000 get_proc_address;
   cuuint64_t stream_flag;  // Which default stream these calls use.
 };

@@ -53,12 +53,7 @@ struct Forward<Call> {
 
 #define SIM_SAME_AS(driver_call) sim::Forward<&sim::Driver::driver_call>::work
 
-// The real static runtime hides its symbols, so a shared library that links it keeps them to itself.
-#ifdef SIM_STATIC_RUNTIME
-#define SIM_PUBLIC extern "C" [[gnu::visibility("hidden"), gnu::aligned(16)]]
-#else
 #define SIM_PUBLIC extern "C" [[gnu::visibility("default"), gnu::aligned(16)]]
-#endif
 
 // gpuleak patches the start of these functions, so they get the real prologue: a frame, then these registers pushed.
 #ifdef __x86_64__

@@ -79,10 +79,8 @@ CUresult enter(bool per_thread, const Driver** out) {
   }
   *out = per_thread ? &per_thread_driver : &legacy_driver;
   if (const CUresult refused = refusal.load(std::memory_order_relaxed)) return refused;
-  // The real runtime is told of the driver's shutdown in private. No tool watches this query.
-  CUcontext current = nullptr;
-  const bool shut_down = legacy_driver.cuCtxGetCurrent(&current) == CUDA_ERROR_DEINITIALIZED;
-  return shut_down ? runtime_error(cudaErrorCudartUnloading) : CUDA_SUCCESS;
+  const CUresult state = legacy_driver.cuSimCheckState();
+  return state == CUDA_ERROR_DEINITIALIZED ? runtime_error(cudaErrorCudartUnloading) : state;
 }
 
 cudaError_t leave(CUresult status) {

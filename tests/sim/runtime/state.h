@@ -10,7 +10,8 @@ namespace sim {
 // Inside the runtime a status is a CUresult: the two sets of numbers agree wherever they overlap.
 constexpr CUresult runtime_error(cudaError_t error) { return static_cast<CUresult>(error); }
 
-// Starts the runtime if need be. After its exit handler, and in a forked child, fails without calling the driver.
+// Starts the runtime if need be. After its exit handler, in a forked child and in a host callback, fails without making
+// a public driver call.
 CUresult enter(bool per_thread, const Driver** out);
 cudaError_t leave(CUresult status);
 cudaError_t& last_error();
