@@ -7,12 +7,16 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 LAUNCHER_VARIABLES = ("RANK", "WORLD_SIZE", "OMPI_", "PMI", "MV2_", "SLURM_", "PALS_", "FLUX_", "JSM_")
+
+sys.path.append(str(ROOT / "tests"))
+import case_header  # noqa: E402
 
 
 class Bench:
@@ -24,6 +28,10 @@ class Bench:
     library = build / "interpose/libgpuleak.so"
     cli = build / "report/gpuleak"
     sim = build / "tests/sim"
+    compiler = ["g++", "-std=c++17", "-g", "-O1", "-pthread",
+                *(f"-I{path}" for path in (cuda / "include", *cuda.glob("targets/*/include"), ROOT / "tests/cases",
+                                           ROOT / "interpose/include"))]
+    precompiled = []
 
     def __init__(self, folder):
         self.folder = folder
@@ -35,12 +43,11 @@ class Bench:
             text, source = source, self.folder / f"{name}.cpp"
             source.write_text('#include "case.h"\n' + text)
         output = self.folder / name
-        includes = [self.cuda / "include", *self.cuda.glob("targets/*/include"), ROOT / "tests/cases",
-                    ROOT / "interpose/include"]
+        flags = [*(["-shared", "-fPIC"] if shared else []), *map(str, flags)]
+        header = self.precompiled if case_header.can_use_precompiled(source.read_text(), flags) else []
         cudart = {"static": ["-lcudart_static"], "shared": ["-lcudart"], None: []}[runtime]
-        command = ["g++", "-std=c++17", "-g", "-O1", *(f"-I{path}" for path in includes), "-Wl,--as-needed", source,
-                   *(["-shared", "-fPIC"] if shared else []), "-o", output, f"-L{self.sim}", f"-L{self.sim}/libs",
-                   f"-L{self.folder}", *flags, *cudart, "-lcuda", "-ldl", "-lrt", "-pthread"]
+        command = [*self.compiler, *header, "-Wl,--as-needed", source, "-o", output, f"-L{self.sim}",
+                   f"-L{self.sim}/libs", f"-L{self.folder}", *flags, *cudart, "-lcuda", "-ldl", "-lrt"]
         done = subprocess.run(command, capture_output=True, text=True, env=self.environment())
         assert done.returncode == 0, done.stderr
         return output
@@ -92,6 +99,11 @@ def pytest_configure():
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def precompiled_header(tmp_path_factory):
+    Bench.precompiled = case_header.precompile(Bench.compiler, tmp_path_factory.mktemp("header"))
 
 
 @pytest.fixture
