@@ -11,14 +11,12 @@
 
 #include "interpose/loader/lookup.h"
 #include "interpose/system/files.h"
+#include "report/format/variables.h"
 
 namespace gpuleak::recorder {
 namespace {
 
-constexpr const char* kInheritedFolder = "GPULEAK_AUTO_DIR";
-constexpr const char* kClaimedRank = "GPULEAK_MARKED_RANK";
-
-std::string variable(const char* name) {
+std::string value_of(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
@@ -29,7 +27,7 @@ void set_variable(const char* name, const std::string& value) {
 }
 
 bool flag(const char* name, bool otherwise) {
-  std::string value = variable(name);
+  std::string value = value_of(name);
   for (char& c : value) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   if (value.empty()) return otherwise;
   return value != "0" && value != "no" && value != "off" && value != "false";
@@ -50,19 +48,19 @@ std::string new_folder(const Launch& launch) {
 Options read_options() {
   Options read;
   read.launch = detect_launch();
-  read.folder = absolute(variable("GPULEAK_DIR"));
+  read.folder = absolute(value_of(variable::kDir.name));
   read.folder_is_automatic = read.folder.empty();
-  if (read.folder.empty()) read.folder = variable(kInheritedFolder);
+  if (read.folder.empty()) read.folder = value_of(variable::kAutoDir.name);
   if (read.folder.empty()) read.folder = new_folder(read.launch);
   while (read.folder.size() > 1 && read.folder.ends_with('/')) read.folder.pop_back();
-  read.ledger_folder = absolute(variable("GPULEAK_LEDGER_DIR"));
-  read.temporary_folder = absolute(variable("TMPDIR"));
-  read.run_id = variable("GPULEAK_RUN_ID");
-  read.started_by_run = variable("GPULEAK_RUN_PARENT") == std::to_string(getppid());
-  read.tensors = flag("GPULEAK_TENSORS", false);
-  read.patch = flag("GPULEAK_PATCH", true);
-  read.quiet = flag("GPULEAK_QUIET", false);
-  read.libunwind = variable("GPULEAK_UNWINDER") != "glibc";
+  read.ledger_folder = absolute(value_of(variable::kLedgerDir.name));
+  read.temporary_folder = absolute(value_of("TMPDIR"));
+  read.run_id = value_of(variable::kRunId.name);
+  read.started_by_run = value_of(variable::kRunParent.name) == std::to_string(getppid());
+  read.tensors = flag(variable::kTensors.name, false);
+  read.patch = flag(variable::kPatch.name, true);
+  read.quiet = flag(variable::kQuiet.name, false);
+  read.libunwind = value_of(variable::kUnwinder.name) != variable::kUnwinder.setting;
   return read;
 }
 
@@ -89,15 +87,15 @@ const Options& options() {
 }
 
 void export_folder() {
-  if (options().folder_is_automatic && !is_interactive_shell()) set_variable(kInheritedFolder, options().folder);
+  if (options().folder_is_automatic && !is_interactive_shell()) set_variable(variable::kAutoDir.name, options().folder);
 }
 
 bool claim_rank() {
   const Launch& launch = options().launch;
   if (!launch.rank) return false;
   const std::string claim = options().folder + ":" + std::to_string(*launch.rank);
-  if (variable(kClaimedRank) == claim) return false;
-  set_variable(kClaimedRank, claim);
+  if (value_of(variable::kMarkedRank.name) == claim) return false;
+  set_variable(variable::kMarkedRank.name, claim);
   return true;
 }
 

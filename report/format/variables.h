@@ -1,0 +1,39 @@
+// gpuleak's environment variables. The man page and the docs list them from here.
+#pragma once
+#include <array>
+#include <string_view>
+
+namespace gpuleak::variable {
+
+struct Variable {
+  const char* name;
+  std::string_view setting;  // the value that has the effect; empty where any does
+  std::string_view effect;   // Markdown; empty if only gpuleak sets it, for child processes
+};
+
+constexpr Variable kDir{"GPULEAK_DIR", "",
+                        "The report folder. The default is a new `gpuleak.PROGRAM.JOB` or `gpuleak.PROGRAM.PID` in the "
+                        "working directory, shared by the run's ranks and children"};
+constexpr Variable kTensors{"GPULEAK_TENSORS", "1", "Track the tensors inside PyTorch's pool"};
+constexpr Variable kPatch{"GPULEAK_PATCH", "0", "Patch no code, and miss some [late calls](recording.md#late-calls)"};
+constexpr Variable kQuiet{"GPULEAK_QUIET", "1", "The preload prints no line at exit"};
+constexpr Variable kLedgerDir{"GPULEAK_LEDGER_DIR", "",
+                              "Keep the ledger in this node-local folder, not beside the report"};
+constexpr Variable kUnwinder{"GPULEAK_UNWINDER", "glibc",
+                             "Do not load libunwind, and take stacks with glibc's slower unwinder"};
+constexpr Variable kLibrary{"GPULEAK_LIBRARY", "",
+                            "The preload that the `gpuleak` command uses, if not the one that is installed beside it"};
+
+// The folder that the first process chose for itself.
+constexpr Variable kAutoDir{"GPULEAK_AUTO_DIR", "", ""};
+// FOLDER:RANK, once a process has left that rank's marker.
+constexpr Variable kMarkedRank{"GPULEAK_MARKED_RANK", "", ""};
+// Tells the records of one `gpuleak run` from others in its folder.
+constexpr Variable kRunId{"GPULEAK_RUN_ID", "", ""};
+// The pid of `gpuleak run`.
+constexpr Variable kRunParent{"GPULEAK_RUN_PARENT", "", ""};
+
+constexpr std::array kAll{kDir,     kTensors, kPatch,      kQuiet, kLedgerDir, kUnwinder,
+                          kLibrary, kAutoDir, kMarkedRank, kRunId, kRunParent};
+
+}  // namespace gpuleak::variable
