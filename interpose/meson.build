@@ -1,77 +1,27 @@
-# The parts that need neither CUDA nor a process to live in. The unit tests build them again, with sanitizers too.
-model_sources = files(
-  'ledger/ledger.cpp',
-  'model/contexts.cpp',
-  'model/failed_allocations.cpp',
-  'model/graph_memory.cpp',
-  'model/incidents.cpp',
-  'model/ipc_log.cpp',
-  'model/primary_retains.cpp',
-  'model/shard.cpp',
-  'model/timeline.cpp',
-  'model/tracker.cpp',
-  'model/tracker_rules.cpp',
-  'model/usage.cpp',
-)
-stack_sources = files(
-  'loader/elf_file.cpp',
-  'loader/elf_image.cpp',
-  'loader/fork_gate.cpp',
-  'loader/lookup.cpp',
-  'loader/modules.cpp',
-  'stack/interpreter_finder.cpp',
-  'stack/module_map.cpp',
-  'stack/python_frames.cpp',
-  'stack/python_layouts.cpp',
-  'stack/python_lines.cpp',
-  'stack/python_strings.cpp',
-  'stack/stack_depot.cpp',
-  'stack/stack_memo.cpp',
-  'stack/unwinder.cpp',
-  'system/files.cpp',
-)
-hook_sources = files(
-  'api/array_size.cpp',
-  'api/driver.cpp',
-  'api/driver_call.cpp',
-  'api/library_rules.cpp',
-  'api/lookup_rules.cpp',
-  'api/row.cpp',
-  'api/stubs.cpp',
-  'api/table.cpp',
-  'api/tensors.cpp',
-  'entry/dlsym.cpp',
-  'entry/header_functions.cpp',
-  'entry/libc_hooks.cpp',
-  'entry/lifecycle.cpp',
-  'late/code_patcher.cpp',
-  'late/late_calls.cpp',
-  'late/machine_code.cpp',
-  'late/runtime_calls.cpp',
-  'late/runtime_copy.cpp',
-  'ledger/file_storage.cpp',
-  'loader/namesakes.cpp',
-  'recorder/devices.cpp',
-  'recorder/identity.cpp',
-  'recorder/known_code.cpp',
-  'recorder/options.cpp',
-  'recorder/recorder.cpp',
-  'recorder/report_files.cpp',
-  'recorder/summary.cpp',
-  'recorder/threads.cpp',
-)
-
-known_libraries = configure_file(input: '../report/data/builtin_libraries.h.in', output: 'builtin_libraries.h',
-                                 configuration: {'LIBRARIES': fs.read('../report/data/libraries.ini')})
-
-preload = shared_library('gpuleak', model_sources, stack_sources, hook_sources, format_sources,
-  include_directories: root_include,
-  dependencies: [cuda_headers, json_dep, threads_dep, dl_dep],
-  gnu_symbol_visibility: 'inlineshidden',
+# Each folder is a library, built with these settings. The unit tests link them too.
+preload_part = {
+  'include_directories': root_include,
+  'pic': true,
+  'gnu_symbol_visibility': 'inlineshidden',
   # The stubs and patches carry no landing pads, so the library must not claim to.
-  cpp_args: ['-ffunction-sections', '-fdata-sections'] +
-            cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none',
-                                        '-Wno-missing-field-initializers'),
+  'cpp_args': ['-ffunction-sections', '-fdata-sections'] +
+              cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none',
+                                          '-Wno-missing-field-initializers'),
+  'override_options': ['b_lto=false'],
+}
+
+subdir('system')
+subdir('loader')
+subdir('ledger')
+subdir('stack')
+subdir('model')
+subdir('recorder')
+subdir('adapters')
+subdir('hooks')
+subdir('entry')
+
+preload = shared_library('gpuleak',
+  dependencies: entry_dep,
   # The program may bring an older libstdc++, so ours is static. libgcc_s stays shared: a process has one unwinder.
   link_args: ['-static-libstdc++', '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
               '-Wl,--version-script=' + meson.current_source_dir() / 'entry/exports.map'],
@@ -79,5 +29,4 @@ preload = shared_library('gpuleak', model_sources, stack_sources, hook_sources, 
   # Where a relocatable package keeps its libunwind.
   build_rpath: '$ORIGIN',
   install_rpath: '$ORIGIN',
-  override_options: ['b_sanitize=none', 'b_lto=false'],
   install: true)

@@ -6,7 +6,7 @@ from pathlib import Path
 INTERPOSE = Path(__file__).resolve().parents[1] / "interpose"
 OPENING = """# Hooked calls
 
-`scripts/list_calls.py` writes this page from `interpose/api/rows.def`. A runtime call is seen as the driver calls that
+`scripts/list_calls.py` writes this page from `interpose/hooks/rows.def`. A runtime call is seen as the driver calls that
 it makes, and reported by its own name. `*` marks a call whose twin for per-thread default streams is hooked too. A
 build against older headers leaves out the calls that those lack. Any other call passes through unseen.
 
@@ -22,7 +22,7 @@ their per-thread twins:
 
 def groups() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for paragraph in (INTERPOSE / "api/rows.def").read_text().split("\n\n"):
+    for paragraph in (INTERPOSE / "hooks/rows.def").read_text().split("\n\n"):
         rows = re.findall(r'(?m)^(ROW|PTSZ|PTDS)\("(\w+)"', paragraph)
         if rows:
             title = paragraph.removeprefix("// ").split("\n")[0].split(".")[0]
@@ -35,7 +35,7 @@ def main() -> None:
     for title, calls in groups().items():
         print(f"| {title} | {', '.join(calls)} |")
     print(LATE)
-    late = re.findall(r'\{\{"(\w+)"\}', (INTERPOSE / "late/runtime_calls.cpp").read_text())
+    late = re.findall(r'\{\{"(\w+)"\}', (INTERPOSE / "hooks/runtime_calls.cpp").read_text())
     print(", ".join(f"`{name}`" for name in late) + ".")
 
 

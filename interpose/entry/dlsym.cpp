@@ -2,7 +2,7 @@
 // router where to go and then jumps there, leaving the return address as it was.
 #include <dlfcn.h>
 
-#include "interpose/api/row.h"
+#include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
 #include "interpose/loader/namesakes.h"
 
@@ -15,19 +15,19 @@ constinit loader::NextDefinition<void*(void*, const char*, const char*)> next_dl
 bool is_particular(void* handle) { return handle != RTLD_DEFAULT && handle != RTLD_NEXT; }
 
 // Our export stands for a function only where a real one exists.
-void* behind_export(const api::TableEntry& entry, const void* caller) {
+void* behind_export(const hooks::TableEntry& entry, const void* caller) {
   const char* name = entry.row->name.text;
-  if (void* real = loader::definition_for(caller, name)) return api::wrap(entry, real);
+  if (void* real = loader::definition_for(caller, name)) return hooks::wrap(entry, real);
   return loader::libc_dlsym(RTLD_NEXT, name);  // it fails, and leaves dlerror its message
 }
 
-void* hook_answer(const api::TableEntry& entry, void* found, const void* caller) {
+void* hook_answer(const hooks::TableEntry& entry, void* found, const void* caller) {
   if (found == nullptr) return nullptr;
   const int error = errno;
-  if (found == api::export_of(entry)) {
+  if (found == hooks::export_of(entry)) {
     found = behind_export(entry, caller);
   } else if (!loader::precedes_us(found)) {  // an earlier wrapper reaches us by itself
-    found = api::wrap(entry, found);
+    found = hooks::wrap(entry, found);
   }
   errno = error;
   return found;
@@ -35,13 +35,13 @@ void* hook_answer(const api::TableEntry& entry, void* found, const void* caller)
 
 void* hooked_dlsym(void* handle, const char* name) {
   const void* caller = __builtin_return_address(0);
-  const api::TableEntry& entry = *api::find_row(name);
-  return hook_answer(entry, handle == RTLD_NEXT ? api::export_of(entry) : next_dlsym.get()(handle, name), caller);
+  const hooks::TableEntry& entry = *hooks::find_row(name);
+  return hook_answer(entry, handle == RTLD_NEXT ? hooks::export_of(entry) : next_dlsym.get()(handle, name), caller);
 }
 
 void* hooked_dlvsym(void* handle, const char* name, const char* version) {
   const void* caller = __builtin_return_address(0);
-  const api::TableEntry& entry = *api::find_row(name);
+  const hooks::TableEntry& entry = *hooks::find_row(name);
   return hook_answer(entry, next_dlvsym.get()(handle, name, version), caller);
 }
 
@@ -66,10 +66,10 @@ extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* nam
   if (is_particular(handle) && !recorder::this_thread.busy) {
     recorder::shielded(nullptr, [] {
       loader::restore_namesakes();
-      api::separate_library_releases();
+      hooks::separate_library_releases();
     });
   }
-  if (api::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
+  if (hooks::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
     return reinterpret_cast<void*>(hooked_dlsym);
   const bool wants_munmap = handle == RTLD_DEFAULT && loader::compare(name, "munmap") == 0;
   return wants_munmap ? reinterpret_cast<void*>(libc_munmap) : reinterpret_cast<void*>(next_dlsym.get());
@@ -77,7 +77,7 @@ extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* nam
 
 extern "C" [[gnu::used]] void* gpuleak_route_dlvsym(void* handle, const char* name, const void* caller) {
   if (name == nullptr) return reinterpret_cast<void*>(next_dlvsym.get());
-  if (api::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
+  if (hooks::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
     return reinterpret_cast<void*>(hooked_dlvsym);
   // This is how an earlier wrapper of dlsym finds the next, and the version would lead it past us.
   const bool wants_dlsym =

@@ -1,8 +1,8 @@
 // The preload's side of gpuleak.h.
 #include <algorithm>
 
-#include "interpose/api/results.h"
 #include "interpose/entry/export.h"
+#include "interpose/hooks/results.h"
 #include "interpose/include/gpuleak.h"
 #include "interpose/recorder/summary.h"
 
@@ -26,8 +26,8 @@ bool amend_resource(model::Tracker& tracker, uint64_t value, const std::function
   // Small numbers are kept together with their GPU or library.
   std::vector<model::Key> keys;
   tracker.for_each_live([&](const ledger::Slot& slot, const model::SiteKey& site) {
-    const bool numbered = api::is_numbered_by_device(site.resource) || site.resource == Resource::library_handle;
-    if (numbered && slot.address % (uint64_t{1} << api::kObjectNumberBits) == value)
+    const bool numbered = hooks::is_numbered_by_device(site.resource) || site.resource == Resource::library_handle;
+    if (numbered && slot.address % (uint64_t{1} << hooks::kObjectNumberBits) == value)
       keys.emplace_back(site.resource, slot.address);
   });
   for (const model::Key key : keys) found |= tracker.amend(key, change);

@@ -1,8 +1,8 @@
 // The functions of libc that tell the recorder something: a process ends, memory is unmapped, code is unloaded.
 #include <unistd.h>
 
-#include "interpose/api/row.h"
 #include "interpose/entry/export.h"
+#include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
 #include "interpose/loader/modules.h"
 
@@ -72,7 +72,7 @@ GPULEAK_EXPORT int dlclose(void* handle) noexcept {
   if (this_thread.busy) return status;
   gpuleak::recorder::shielded(recorder, [&] {
     if (recorder != nullptr) recorder->stacks.forget_unloaded_python();
-    gpuleak::api::drop_unloaded_targets();
+    gpuleak::hooks::drop_unloaded_targets();
   });
   return status;
 }

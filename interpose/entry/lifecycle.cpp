@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "interpose/late/late_calls.h"
+#include "interpose/hooks/late_calls.h"
 #include "interpose/loader/fork_gate.h"
 #include "interpose/loader/namesakes.h"
 #include "interpose/recorder/options.h"
@@ -25,19 +25,19 @@ void at_exit(int status, void* /*unused*/) {
 }
 
 void before_fork() {
-  late::prepare_fork();
+  hooks::prepare_fork();
   loader::ForkGate::close();
 }
 
 void after_fork_in_parent() {
   loader::ForkGate::open();
-  late::resume_in_parent();
+  hooks::resume_in_parent();
 }
 
 void after_fork_in_child() {
   Recorder::forget();
   loader::ForkGate::open_in_child();
-  late::resume_in_child();
+  hooks::resume_in_child();
 }
 
 [[gnu::constructor]] void at_load() {

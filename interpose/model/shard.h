@@ -51,7 +51,7 @@ struct Node : Link {
 
 class alignas(64) Shard {
  public:
-  SpinLock lock;
+  system::SpinLock lock;
 
   static size_t number_of(uint64_t hash) { return hash >> 56; }
 

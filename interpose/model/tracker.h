@@ -107,7 +107,7 @@ class Tracker {
 
     uint64_t hash;
     Shard& shard;
-    std::lock_guard<SpinLock> lock;
+    std::lock_guard<system::SpinLock> lock;
     Node* node;
   };
 

@@ -6,8 +6,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "interpose/model/spin_lock.h"
 #include "interpose/model/timeline.h"
+#include "interpose/system/spin_lock.h"
 
 namespace gpuleak::model {
 
@@ -27,7 +27,7 @@ struct alignas(64) Site {
   SiteKey key{};
   ledger::Ref<ledger::Site> stored;
   Sampler sampler;
-  SpinLock lock;
+  system::SpinLock lock;
 };
 
 struct Delta {
@@ -64,7 +64,7 @@ class UsageBook {
   struct alignas(64) Total {
     std::atomic<int64_t> count{0};
     std::atomic<int64_t> bytes{0};
-    SpinLock peak_lock;
+    system::SpinLock peak_lock;
   };
 
   // A busy thread posts to the shared totals only past the slack, so a peak can be off by that much for each such

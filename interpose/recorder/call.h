@@ -1,6 +1,7 @@
 // One hooked call, from the recorder's side: its thread, time and stack, and the note that it is under way.
 #pragma once
 #include "interpose/recorder/recorder.h"
+#include "interpose/system/clock.h"
 
 namespace gpuleak::recorder {
 

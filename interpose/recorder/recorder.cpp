@@ -7,6 +7,7 @@
 #include "interpose/recorder/options.h"
 #include "interpose/recorder/summary.h"
 #include "interpose/stack/unwinder.h"
+#include "interpose/system/clock.h"
 #include "interpose/system/files.h"
 #include "report/format/process_json.h"
 

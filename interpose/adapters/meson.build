@@ -1,0 +1,7 @@
+adapters_lib = static_library(
+  'preload_adapters',
+  'pytorch.cpp',
+  dependencies: recorder_dep,
+  kwargs: preload_part,
+)
+adapters_dep = declare_dependency(link_with: adapters_lib, dependencies: recorder_dep)

@@ -1,0 +1,46 @@
+// What a status says about a call's argument. The driver and the runtime use the same numbers for these.
+#pragma once
+#include "interpose/recorder/recorder.h"
+
+namespace gpuleak::hooks {
+
+constexpr int kNotInitialised = 3;
+constexpr int kShutDown = 4;
+constexpr int kContextDestroyed = 709;
+
+inline model::Result interpret(int status) {
+  using model::Outcome;
+  constexpr int kInvalidValue = 1;
+  constexpr int kOutOfMemory = 2;
+  constexpr int kInvalidContext = 201;
+  constexpr int kInvalidHandle = 400;
+  constexpr int kNotRegistered = 713;
+  switch (status) {
+    case 0: return {Outcome::success, status};
+    case kInvalidValue:
+    case kInvalidHandle:
+    case kNotRegistered: return {Outcome::bad_argument, status};
+    case kInvalidContext:
+    case kContextDestroyed: return {Outcome::no_context, status};
+    case kOutOfMemory: return {Outcome::out_of_memory, status};
+    case kShutDown: return {Outcome::shut_down, status};
+    case kNotInitialised:
+      return {recorder::Recorder::forked_after_start() ? Outcome::after_fork : Outcome::other, status};
+    default: return {Outcome::other, status};
+  }
+}
+
+inline bool is_untimely(model::Result result) {
+  return result.outcome == model::Outcome::shut_down || result.outcome == model::Outcome::after_fork;
+}
+
+// Texture and surface objects are small numbers, which each GPU hands out for itself.
+constexpr int kObjectNumberBits = 48;
+constexpr bool is_numbered_by_device(Resource kind) {
+  return kind == Resource::texture_object || kind == Resource::surface_object;
+}
+constexpr uint64_t object_address(uint64_t number, int16_t device) {
+  return number ^ uint64_t { static_cast<uint16_t>(device < 0 ? 0 : device) } << kObjectNumberBits;
+}
+
+}  // namespace gpuleak::hooks

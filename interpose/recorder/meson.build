@@ -1,0 +1,17 @@
+configure_file(input: '../../report/data/builtin_libraries.h.in', output: 'builtin_libraries.h',
+               configuration: {'LIBRARIES': fs.read('../../report/data/libraries.ini')})
+
+recorder_lib = static_library(
+  'preload_recorder',
+  'devices.cpp',
+  'identity.cpp',
+  'known_code.cpp',
+  'options.cpp',
+  'recorder.cpp',
+  'report_files.cpp',
+  'summary.cpp',
+  'threads.cpp',
+  dependencies: [model_dep, stack_dep],
+  kwargs: preload_part,
+)
+recorder_dep = declare_dependency(link_with: recorder_lib, dependencies: [model_dep, stack_dep])
