@@ -13,7 +13,7 @@ install_data('completion/gpuleak.fish', install_dir: datadir / 'fish/vendor_comp
 install_data(top / 'report/data/report.schema.json', install_dir: datadir / 'gpuleak')
 
 install_data(top / 'LICENSE', install_dir: docdir)
-install_data(top / 'report/views' / uplot / 'LICENSE', install_dir: docdir / 'licenses/uplot')
+install_data(top / 'report/output/html' / uplot / 'LICENSE', install_dir: docdir / 'licenses/uplot')
 install_subdir(top / 'docs', install_dir: docdir)
 
 # Relative to its own place, so that it stays right when the prefix is moved.

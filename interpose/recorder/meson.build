@@ -1,4 +1,4 @@
-configure_file(input: '../../report/data/builtin_libraries.h.in', output: 'builtin_libraries.h',
+configure_file(input: '../../report/format/builtin_libraries.h.in', output: 'builtin_libraries.h',
                configuration: {'LIBRARIES': fs.read('../../report/data/libraries.ini')})
 
 recorder_lib = static_library(

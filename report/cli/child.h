@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/analyse/report.h"
+#include "report/model/report.h"
 
 namespace gpuleak::cli {
 

@@ -6,11 +6,13 @@
 #include <iostream>
 #include <optional>
 
-#include "report/ci/baseline.h"
-#include "report/ci/diff.h"
-#include "report/cli/files.h"
 #include "report/cli/message.h"
-#include "report/render/words.h"
+#include "report/evidence/evidence.h"
+#include "report/model/phrases.h"
+#include "report/output/text/diff.h"
+#include "report/policy/baseline.h"
+#include "report/system/files.h"
+#include "report/text/words.h"
 
 namespace gpuleak::cli {
 namespace {
@@ -21,12 +23,12 @@ namespace fs = std::filesystem;
 class Judge {
  public:
   explicit Judge(const Request& request) : request_(request), loader_(request.analysis) {
-    if (!request.baseline.empty()) baseline_ = ci::read_baseline(request.baseline);
+    if (!request.baseline.empty()) baseline_ = report::read_baseline(request.baseline);
   }
 
-  int judge(const std::vector<fs::path>& paths, const Selection& selection = {}) {
+  int judge(const std::vector<fs::path>& paths, const report::Selection& selection = {}) {
     report::Report result = loader_.load(paths, selection);
-    if (baseline_) ci::apply_baseline(result, *baseline_, request_.baseline);
+    if (baseline_) report::apply_baseline(result, *baseline_, request_.baseline);
     if (!present(result, request_.presentation)) return report::kStatusNoVerdict;
     return exit_status(result, request_.presentation.options.fail_on);
   }
@@ -39,12 +41,12 @@ class Judge {
 
 }  // namespace
 
-int report_command(const Request& request) { return Judge(request).judge(paths_or_newest_run(request.paths)); }
+int report_command(const Request& request) { return Judge(request).judge(report::paths_or_newest_run(request.paths)); }
 
 int run_command(const Request& request) {
   Judge judge(request);
   for (const Output& output : request.presentation.outputs) {
-    if (!output.file.empty()) check_writable(output.file);
+    if (!output.file.empty()) report::check_writable(output.file);
   }
   const RunOutcome run = run_preloaded(request.run);
   const int own_status = shell_status(run.ending);
@@ -66,18 +68,18 @@ int diff_command(const Request& request) {
   const report::Report after = loader.load({request.paths.at(1)});
   report::RenderOptions options = request.presentation.options;
   options.colour = uses_colour(request.presentation.colour, STDOUT_FILENO);
-  return ci::run_diff(before, after, options, std::cout);
+  return report::run_diff(before, after, options, std::cout);
 }
 
 int top_command(const Request& request) {
   AnalysisOptions analysis = request.analysis;
   analysis.progress = false;
   Loader loader(analysis);
-  const std::vector<fs::path> paths = paths_or_newest_run(request.paths);
-  views::TopOptions options = request.top;
+  const std::vector<fs::path> paths = report::paths_or_newest_run(request.paths);
+  TopOptions options = request.top;
   options.source_root = request.presentation.options.source_root;
-  return views::run_top(options, [&](bool running_only) {
-    Selection selection;
+  return run_top(options, [&](bool running_only) {
+    report::Selection selection;
     selection.running_only = running_only;
     return loader.load(paths, selection);
   });

@@ -6,7 +6,7 @@
 #include "report/cli/load.h"
 #include "report/cli/outputs.h"
 #include "report/cli/run.h"
-#include "report/views/top.h"
+#include "report/cli/top/top.h"
 
 namespace gpuleak::cli {
 
@@ -16,7 +16,7 @@ struct Request {
   std::string baseline;
   Presentation presentation;
   RunOptions run;
-  views::TopOptions top;
+  TopOptions top;
 };
 
 int report_command(const Request& request);

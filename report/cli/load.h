@@ -2,14 +2,14 @@
 #pragma once
 #include <filesystem>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "report/analyse/known_libraries.h"
-#include "report/analyse/report.h"
-#include "report/analyse/rule_text.h"
-#include "report/analyse/suppressions.h"
+#include "report/evidence/selection.h"
+#include "report/format/input_error.h"
+#include "report/format/known_libraries.h"
+#include "report/model/report.h"
+#include "report/policy/suppressions.h"
 #include "report/symbolise/symbols.h"
 
 namespace gpuleak::cli {
@@ -25,19 +25,6 @@ struct AnalysisOptions {
   bool progress = false;  // a bar on stderr, if that is a terminal and reading takes a while
 };
 
-// Picks one run out of a folder that others use too. The default takes everything.
-struct Selection {
-  std::string run_id;
-  std::set<std::string> earlier;  // the names of the files that were there before the run
-  bool needs_run_id = false;      // otherwise a new record without one counts as this run's
-  bool running_only = false;
-
-  // A run that was started inside this one is a part of it.
-  [[nodiscard]] bool includes(const std::string& id) const {
-    return run_id.empty() || (id.empty() ? !needs_run_id : id == run_id || id.starts_with(run_id + "/"));
-  }
-};
-
 class Loader {
  public:
   // Throws InputError for a bad list or suppression file.
@@ -45,7 +32,7 @@ class Loader {
 
   // A path is a report folder, a ledger, a process's JSON or a merged JSON report. Folders are listed anew on each
   // call, and symbols are kept. What is missing or unreadable does not throw: it is one of Report::problems.
-  report::Report load(const std::vector<std::filesystem::path>& paths, const Selection& selection = {});
+  report::Report load(const std::vector<std::filesystem::path>& paths, const report::Selection& selection = {});
 
  private:
   AnalysisOptions options_;
@@ -53,8 +40,5 @@ class Loader {
   std::vector<report::Suppression> suppressions_;
   std::unique_ptr<report::Symbols> symbols_;
 };
-
-// The paths as given or, with none, $GPULEAK_DIR or else the newest run in the working directory. Throws InputError.
-std::vector<std::filesystem::path> paths_or_newest_run(const std::vector<std::string>& given);
 
 }  // namespace gpuleak::cli

@@ -6,10 +6,11 @@
 #include <iostream>
 #include <optional>
 
-#include "report/ci/doctor.h"
-#include "report/ci/sanitizer.h"
 #include "report/cli/commands.h"
+#include "report/cli/doctor.h"
 #include "report/cli/message.h"
+#include "report/cli/sanitizer.h"
+#include "report/format/input_error.h"
 
 namespace gpuleak::cli {
 namespace {
@@ -89,7 +90,7 @@ class Arguments {
       std::cerr << app_.help();
       return report::kStatusNoVerdict;
     }
-    if (*doctor_) return probe_ ? ci::run_probe() : ci::run_doctor(std::cout);
+    if (*doctor_) return probe_ ? cli::run_probe() : cli::run_doctor(std::cout);
     complete_request(*app_.get_subcommands().front());
     if (*report_) return report_command(request_);
     if (*diff_) return diff_command(request_);
@@ -173,7 +174,7 @@ class Arguments {
   }
 
   void add_top() {
-    views::TopOptions& top = request_.top;
+    cli::TopOptions& top = request_.top;
     top_ = app_.add_subcommand("top", "Watch who holds what while a program runs");
     add_paths(*top_, "Report folders (default: $GPULEAK_DIR, or the newest run here)");
     top_->add_option("-d,--interval", top.interval, "Time between readings (default: 1)")->type_name("SECONDS");
@@ -265,7 +266,7 @@ int main(int argc, char** argv) {
   using namespace gpuleak;
   try {
     const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
-    return ci::is_sanitizer_command(words) ? ci::run_as_sanitizer(words) : cli::Arguments().execute(words);
+    return cli::is_sanitizer_command(words) ? cli::run_as_sanitizer(words) : cli::Arguments().execute(words);
   } catch (const cli::LaunchError& error) {
     cli::print_message(error.what());
     return error.status;

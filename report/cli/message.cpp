@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "report/render/page.h"
+#include "report/output/text/page.h"
 
 namespace gpuleak::cli {
 

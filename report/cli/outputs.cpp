@@ -5,54 +5,21 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <iostream>
 #include <set>
 #include <sstream>
 
-#include "report/analyse/rule_text.h"
-#include "report/analyse/suppressions.h"
-#include "report/ci/formats.h"
-#include "report/cli/files.h"
 #include "report/cli/message.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
-#include "report/render/verdict.h"
-#include "report/views/html.h"
+#include "report/format/input_error.h"
+#include "report/output/registry.h"
+#include "report/output/text/text.h"
+#include "report/policy/verdict.h"
+#include "report/system/files.h"
 
 namespace gpuleak::cli {
 namespace {
 
 using report::InputError;
-
-void render_suppressions(const report::Report& report, const report::RenderOptions& /*options*/, std::ostream& out) {
-  out << generate_suppressions(report);
-}
-
-struct Format {
-  std::string_view name;
-  std::string_view extension;
-  report::Renderer render;
-};
-
-constexpr auto kFormats = std::to_array<Format>({
-    {"text", ".txt", report::render_text},
-    {"json", ".json", report::render_json},
-    {"html", ".html", views::render_html},
-    {"sarif", ".sarif", ci::render_sarif},
-    {"junit", ".xml", ci::render_junit},
-    {"gitlab", "", ci::render_gitlab},
-    {"github", "", ci::render_github},
-    {"markdown", ".md", ci::render_markdown},
-    {"suppressions", ".supp", render_suppressions},
-});
-
-std::string format_for(const std::string& file) {
-  const std::string name = report::lower_case(file);
-  const auto found = std::ranges::find_if(
-      kFormats, [&](const Format& format) { return !format.extension.empty() && name.ends_with(format.extension); });
-  return std::string(found != kFormats.end() ? found->name : "text");
-}
 
 bool stdout_is_stderr() {
   struct stat out {};
@@ -67,10 +34,11 @@ void write_output(const report::Report& report, const Output& output, const Pres
   const int descriptor = !output.file.empty() ? -1 : to_stderr ? STDERR_FILENO : STDOUT_FILENO;
   options.colour = output.format == "text" && uses_colour(presentation.colour, descriptor);
   std::ostringstream text;
-  std::ranges::find(kFormats, output.format, &Format::name)->render(report, options, text);
+  report::output_format(output.format).render(report, options, text);
   if (!output.file.empty()) {
     // Each step of a job adds to its summary.
-    return write_file(output.file, text.view(), output.file == environment_variable("GITHUB_STEP_SUMMARY"));
+    return report::write_file(output.file, text.view(),
+                              output.file == report::environment_variable("GITHUB_STEP_SUMMARY"));
   }
   if (!((to_stderr ? std::cerr : std::cout) << text.view() << std::flush))
     throw InputError("the report cannot be written to its standard stream");
@@ -80,8 +48,8 @@ void write_output(const report::Report& report, const Output& output, const Pres
 
 std::vector<std::string> format_names() {
   std::vector<std::string> names;
-  names.reserve(kFormats.size());
-  for (const Format& format : kFormats) names.emplace_back(format.name);
+  names.reserve(report::output_formats().size());
+  for (const report::OutputFormat& format : report::output_formats()) names.emplace_back(format.name);
   return names;
 }
 
@@ -100,10 +68,9 @@ std::vector<Output> pair_outputs(const std::vector<OutputFlag>& flags) {
   }
   std::set<std::filesystem::path> taken;
   for (Output& output : outputs) {
-    if (output.format.empty()) output.format = format_for(output.file);
+    if (output.format.empty()) output.format = report::format_for_file(output.file).name;
     if (output.file == "-") output.file.clear();
-    // These two are for the log, where they can follow each other.
-    if (output.file.empty() && (output.format == "text" || output.format == "github")) continue;
+    if (output.file.empty() && report::output_format(output.format).for_log) continue;
     if (!taken.insert(std::filesystem::path(output.file).lexically_normal()).second) {
       throw InputError(fmt::format("two formats would be written to {}; give each --format a -o FILE of its own",
                                    output.file.empty() ? "standard output" : output.file));
@@ -114,7 +81,8 @@ std::vector<Output> pair_outputs(const std::vector<OutputFlag>& flags) {
 
 bool uses_colour(Colour choice, int descriptor) {
   if (choice != Colour::automatic) return choice == Colour::always;
-  return isatty(descriptor) != 0 && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb";
+  return isatty(descriptor) != 0 && report::environment_variable("NO_COLOR").empty() &&
+         report::environment_variable("TERM") != "dumb";
 }
 
 bool present(const report::Report& report, const Presentation& presentation) {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "report/render/renderer.h"
+#include "report/output/common/renderer.h"
 
 namespace gpuleak::cli {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "report/analyse/rule_text.h"
-#include "report/cli/files.h"
+#include "report/format/input_error.h"
+#include "report/system/files.h"
 
 namespace gpuleak::cli {
 
@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 fs::path find_preload() {
   std::error_code ignored;
-  if (const std::string chosen = environment_variable("GPULEAK_LIBRARY"); !chosen.empty()) {
+  if (const std::string chosen = report::environment_variable("GPULEAK_LIBRARY"); !chosen.empty()) {
     if (!fs::is_regular_file(chosen, ignored))
       throw report::InputError(fmt::format("GPULEAK_LIBRARY names {}, which is no file; correct or unset it", chosen));
     return fs::absolute(chosen).lexically_normal();

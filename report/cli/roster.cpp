@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "report/cli/evidence.h"
-#include "report/cli/files.h"
-#include "report/cli/host.h"
+#include "report/evidence/evidence.h"
+#include "report/system/files.h"
+#include "report/system/host.h"
 
 namespace gpuleak::cli {
 
@@ -15,11 +15,11 @@ namespace fs = std::filesystem;
 
 Roster::Roster(fs::path folder, Launch launch)
     : folder_(std::move(folder)), launch_(std::move(launch)), rank_(launch_.rank.value_or(0)) {
-  const std::string job = launch_.rank ? launch_.job : fmt::format("{}.{}", host_name(), getpid());
+  const std::string job = launch_.rank ? launch_.job : fmt::format("{}.{}", report::host_name(), getpid());
   std::error_code ignored;
   for (int attempt = 1;; ++attempt) {
     run_ = fmt::format("{}-{}", job, attempt);
-    if (!fs::exists(file(rank_, "run"), ignored) && create_file(file(rank_, "started"), "")) return;
+    if (!fs::exists(file(rank_, "run"), ignored) && report::create_file(file(rank_, "started"), "")) return;
   }
 }
 
@@ -32,12 +32,12 @@ fs::path Roster::file(int64_t rank, std::string_view extension) const {
 void Roster::sign_out() const { unlink(file(rank_, "started").c_str()); }
 
 bool Roster::finish(std::string_view run_file_text) {
-  replace_file(file(rank_, "run"), run_file_text);
+  report::replace_file(file(rank_, "run"), run_file_text);
   sign_out();
   if (!launch_.rank) return true;
   if (!launch_.ranks) {
     // Without the job's size, a rank that has yet to start cannot be foreseen: better two reports than none.
-    return std::ranges::none_of(names_in(folder_), [&](const std::string& name) {
+    return std::ranges::none_of(report::names_in(folder_), [&](const std::string& name) {
       return name.starts_with(run_ + ".") && name.ends_with(".started");
     });
   }
@@ -46,7 +46,7 @@ bool Roster::finish(std::string_view run_file_text) {
   for (int64_t step = 1; step < *launch_.ranks; ++step) {
     if (!fs::exists(file((rank_ + step) % *launch_.ranks, "run"), ignored)) return false;
   }
-  return create_file(folder_ / (run_ + ".merged"), "");
+  return report::create_file(folder_ / (run_ + ".merged"), "");
 }
 
 }  // namespace gpuleak::cli

@@ -9,12 +9,13 @@
 #include <optional>
 
 #include "report/cli/child.h"
-#include "report/cli/evidence.h"
-#include "report/cli/files.h"
-#include "report/cli/host.h"
 #include "report/cli/message.h"
 #include "report/cli/preload_path.h"
 #include "report/cli/roster.h"
+#include "report/evidence/evidence.h"
+#include "report/format/input_error.h"
+#include "report/system/files.h"
+#include "report/system/host.h"
 
 namespace gpuleak::cli {
 namespace {
@@ -56,10 +57,10 @@ void make_private_folders(const fs::path& folder) {
 }
 
 fs::path make_folder(const RunOptions& options, const Launch& launch) {
-  std::string folder = options.folder.empty() ? environment_variable("GPULEAK_DIR") : options.folder;
+  std::string folder = options.folder.empty() ? report::environment_variable("GPULEAK_DIR") : options.folder;
   if (folder.empty()) {
     // The ranks of several programs still need one folder.
-    const std::string programs = environment_variable("OMPI_NUM_APP_CTX");
+    const std::string programs = report::environment_variable("OMPI_NUM_APP_CTX");
     const std::string name =
         default_folder_name(programs.empty() || programs == "1" ? options.command.front() : "mpmd", launch);
     folder = name;
@@ -80,7 +81,7 @@ std::string joined(const std::string& first, std::string_view separator, const s
 
 std::map<std::string, std::string> variables_for(const RunOptions& options, const RunOutcome& run,
                                                  const std::string& preload) {
-  const std::string preloads = environment_variable("LD_PRELOAD");
+  const std::string preloads = report::environment_variable("LD_PRELOAD");
   const bool already = preloads.find("libgpuleak.so") != std::string::npos;
   std::map<std::string, std::string> variables{
       {"LD_PRELOAD", already ? preloads : joined(preloads, ":", preload)},
@@ -89,7 +90,7 @@ std::map<std::string, std::string> variables_for(const RunOptions& options, cons
       {"GPULEAK_RUN_PARENT", std::to_string(getpid())},
       {"GPULEAK_QUIET", "1"},
       // Without this, an AddressSanitizer build refuses to start behind any preload.
-      {"ASAN_OPTIONS", joined("verify_asan_link_order=0", ":", environment_variable("ASAN_OPTIONS"))},
+      {"ASAN_OPTIONS", joined("verify_asan_link_order=0", ":", report::environment_variable("ASAN_OPTIONS"))},
   };
   if (options.tensors) variables["GPULEAK_TENSORS"] = "1";
   if (!options.patch) variables["GPULEAK_PATCH"] = "0";
@@ -98,10 +99,10 @@ std::map<std::string, std::string> variables_for(const RunOptions& options, cons
 
 record::Identity identity_of(pid_t child, const RunOptions& options, const Launch& launch, const std::string& run_id) {
   record::Identity identity;
-  identity.host = host_name();
-  identity.boot_id = boot_id();
+  identity.host = report::host_name();
+  identity.boot_id = report::boot_id();
   identity.pid = child;
-  identity.start_ticks = start_ticks(child).value_or(0);
+  identity.start_ticks = report::start_ticks(child).value_or(0);
   identity.command = options.command;
   identity.rank = launch.rank;
   identity.ranks = launch.ranks;
@@ -121,7 +122,7 @@ RunOutcome run_preloaded(const RunOptions& options) {
   // Other ranks may have begun, so what is there already says nothing to a rank.
   run.selection.needs_run_id = launch.rank.has_value();
   if (!launch.rank) {
-    const std::vector<std::string> names = names_in(run.folder);
+    const std::vector<std::string> names = report::names_in(run.folder);
     run.selection.earlier.insert(names.begin(), names.end());
   }
 
@@ -133,7 +134,7 @@ RunOutcome run_preloaded(const RunOptions& options) {
         fmt::format("{}. The program runs, but cannot be checked; name another folder with --dir", error.what()));
   }
   run.selection.run_id =
-      joined(environment_variable("GPULEAK_RUN_ID"), "/", roster ? roster->run_name() : "unrecorded");
+      joined(report::environment_variable("GPULEAK_RUN_ID"), "/", roster ? roster->run_name() : "unrecorded");
 
   const HeldSignals signals;
   pid_t child = 0;
@@ -141,16 +142,16 @@ RunOutcome run_preloaded(const RunOptions& options) {
     child = start_child(options.command, variables_for(options, run, preload.get()), signals);
   } catch (const LaunchError&) {
     roster.reset();
-    if (options.folder.empty() && !launch.rank && environment_variable("GPULEAK_DIR").empty())
+    if (options.folder.empty() && !launch.rank && report::environment_variable("GPULEAK_DIR").empty())
       rmdir(run.folder.c_str());
     throw;
   }
   const record::Identity identity = identity_of(child, options, launch, run.selection.run_id);
   run.ending = wait_for_child(child, signals);
-  const RunFile result{identity, run.ending, monotonic_now()};
-  collect_ledgers(run.folder, run.selection);
+  const report::RunFile result{identity, run.ending, report::monotonic_now()};
+  report::collect_ledgers(run.folder, run.selection);
   try {
-    if (roster) run.last = roster->finish(run_file_text(result));
+    if (roster) run.last = roster->finish(report::run_file_text(result));
   } catch (const InputError& error) {
     print_message(error.what());
   }

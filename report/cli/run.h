@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "report/cli/load.h"
+#include "report/format/input_error.h"
 
 namespace gpuleak::cli {
 
@@ -18,8 +19,8 @@ struct RunOptions {
 struct RunOutcome {
   report::Ending ending;
   std::filesystem::path folder;
-  Selection selection;  // for Loader::load({folder}, selection)
-  bool last = true;     // false in a rank's wrapper while other ranks have yet to finish: it must not report
+  report::Selection selection;  // for Loader::load({folder}, selection)
+  bool last = true;             // false in a rank's wrapper while other ranks have yet to finish: it must not report
 };
 
 // The command could not be started. `status` is a shell's: 127 if it was not found, else 126.

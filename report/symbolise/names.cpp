@@ -9,6 +9,8 @@
 #include <memory>
 #include <utility>
 
+#include "report/format/text_tools.h"
+
 namespace gpuleak::report {
 namespace {
 

@@ -14,10 +14,4 @@ std::string bare_name(std::string_view function);
 // "cuMemAllocAsync_ptsz" and "cublasCreate_v2" as the user writes them.
 std::string_view without_abi_suffix(std::string_view call);
 
-inline bool has_c_linkage(std::string_view function) {
-  return !function.empty() && function.find_first_of("(:<") == std::string_view::npos;
-}
-
-inline std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
 }  // namespace gpuleak::report

@@ -1,15 +1,12 @@
 #include "tests/fuzz/pipeline.h"
 
-#include <array>
 #include <sstream>
 
-#include "report/analyse/merger.h"
-#include "report/analyse/suppressions.h"
-#include "report/ci/formats.h"
+#include "report/evidence/saved_report.h"
 #include "report/format/process_json.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
-#include "report/views/html.h"
+#include "report/merge/merger.h"
+#include "report/output/registry.h"
+#include "report/policy/suppressions.h"
 
 namespace gpuleak::fuzz {
 namespace {
@@ -26,23 +23,15 @@ class InventedSymbols : public report::Symbols {
   std::string source_line(const std::string& /*file*/, uint32_t /*line*/) override { return "call();"; }
 };
 
-void read_json_back(const report::Report& report, const report::RenderOptions& /*options*/, std::ostream& /*out*/) {
-  report::parse_report(report::to_json_text(report));
-}
-
-void read_suppressions_back(const report::Report& report, const report::RenderOptions& /*options*/,
-                            std::ostream& /*out*/) {
-  report::parse_suppressions(report::generate_suppressions(report), "generated");
-}
-
 }  // namespace
 
 void exercise(const report::Report& report, size_t choice) {
-  static constexpr std::array<report::Renderer, 9> kOutputs = {
-      report::render_text, ci::render_sarif,   ci::render_junit, ci::render_gitlab,     ci::render_github,
-      ci::render_markdown, views::render_html, read_json_back,   read_suppressions_back};
+  const auto formats = report::output_formats();
+  const report::OutputFormat& format = formats[choice % formats.size()];
   std::ostringstream out;
-  kOutputs[choice % kOutputs.size()](report, {.notes = true, .source_root = "/src"}, out);
+  format.render(report, {.notes = true, .source_root = "/src"}, out);
+  if (format.name == "json") report::parse_report(out.view());
+  if (format.name == "suppressions") report::parse_suppressions(out.view(), "generated");
 }
 
 void exercise(const record::Process& process, size_t choice) {

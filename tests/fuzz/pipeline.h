@@ -3,9 +3,9 @@
 #include <optional>
 #include <string_view>
 
-#include "report/analyse/report.h"
 #include "report/format/format_error.h"
 #include "report/format/process_record.h"
+#include "report/model/report.h"
 
 namespace gpuleak::fuzz {
 

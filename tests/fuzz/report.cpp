@@ -1,4 +1,4 @@
-#include "report/render/json.h"
+#include "report/evidence/saved_report.h"
 #include "tests/fuzz/pipeline.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -1,8 +1,9 @@
 // The two kinds of file that people write by hand: suppressions, and lists of libraries.
-#include "report/analyse/suppressions.h"
+#include "report/policy/suppressions.h"
 
-#include "report/analyse/known_libraries.h"
-#include "report/analyse/rule_text.h"
+#include "report/format/input_error.h"
+#include "report/format/known_libraries.h"
+#include "report/format/text_tools.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace gpuleak::report;

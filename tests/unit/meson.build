@@ -6,11 +6,6 @@ catch_main = static_library('catch_main', 'main.cpp', dependencies: catch_dep, o
                             build_by_default: false)
 catch_main_dep = declare_dependency(link_with: catch_main, dependencies: catch_dep)
 
-if fs.exists('report/meson.build')
-  subdir('report')
-endif
-foreach part : ['interpose', 'ci', 'views']
-  if fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
+subdir('interpose')
+subdir('report')
+subdir('cli')

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "report/analyse/merger.h"
+#include "report/merge/merger.h"
 
 namespace gpuleak::testing {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "report/analyse/known_libraries.h"
-#include "report/analyse/observation.h"
+#include "report/format/known_libraries.h"
+#include "report/rules/observation.h"
 #include "report/symbolise/symbols.h"
 
 namespace gpuleak::testing {

@@ -3,7 +3,8 @@ report_builders_dep = declare_dependency(link_with: report_builders, dependencie
 
 test('report', executable(
   'test_report',
-  files('test_growth.cpp', 'test_input.cpp', 'test_ipc.cpp', 'test_output.cpp', 'test_rules.cpp'),
+  files('test_comparison.cpp', 'test_growth.cpp', 'test_input.cpp', 'test_ipc.cpp', 'test_output.cpp',
+        'test_rules.cpp'),
   dependencies: [catch_main_dep, report_builders_dep],
   override_options: ['optimization=0'],
   build_by_default: false,

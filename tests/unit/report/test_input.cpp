@@ -1,9 +1,9 @@
 // What users write: suppressions, library lists and output flags.
 #include <catch2/catch.hpp>
 
-#include "report/analyse/rule_text.h"
-#include "report/analyse/suppressions.h"
 #include "report/cli/outputs.h"
+#include "report/format/input_error.h"
+#include "report/policy/suppressions.h"
 #include "tests/unit/report/builders.h"
 
 namespace gpuleak::report {

@@ -2,12 +2,14 @@
 #include <catch2/catch.hpp>
 #include <sstream>
 
-#include "report/analyse/combine.h"
-#include "report/render/json.h"
-#include "report/render/text.h"
-#include "report/render/verdict.h"
-#include "report/render/words.h"
+#include "report/evidence/saved_report.h"
+#include "report/merge/combine.h"
+#include "report/output/json.h"
+#include "report/output/text/text.h"
+#include "report/policy/verdict.h"
 #include "report/symbolise/names.h"
+#include "report/text/utf8.h"
+#include "report/text/words.h"
 #include "tests/unit/report/builders.h"
 
 namespace gpuleak::report {

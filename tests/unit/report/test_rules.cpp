@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 #include <csignal>
 
-#include "report/analyse/gate.h"
+#include "report/policy/gate.h"
 #include "tests/unit/report/builders.h"
 
 namespace gpuleak::report {

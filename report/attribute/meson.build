@@ -1,0 +1,8 @@
+report_libraries += static_library(
+  'attribute',
+  files(
+    'attribute.cpp',
+    'origins.cpp',
+  ),
+  kwargs: report_folder,
+)

@@ -1,0 +1,22 @@
+report_libraries += static_library(
+  'cli',
+  files(
+    'child.cpp',
+    'commands.cpp',
+    'doctor.cpp',
+    'driver.cpp',
+    'load.cpp',
+    'message.cpp',
+    'outputs.cpp',
+    'preload_path.cpp',
+    'progress.cpp',
+    'roster.cpp',
+    'run.cpp',
+    'sanitizer.cpp',
+    'sanitizer_options.cpp',
+    'scratch_folder.cpp',
+  ),
+  cpp_args: ['-DGPULEAK_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+             '-DGPULEAK_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir'))],
+  kwargs: report_folder,
+)

@@ -1,0 +1,23 @@
+// NAME.run: how the child of `gpuleak run` ended, which a killed process cannot record for itself.
+#pragma once
+#include <string>
+#include <string_view>
+
+#include "report/format/format_error.h"
+#include "report/model/report.h"
+
+namespace gpuleak::report {
+
+constexpr std::string_view kRunFormat = "gpuleak-run";
+
+struct RunFile {
+  record::Identity child;  // its rank and job are the wrapper's
+  Ending ending;
+  uint64_t end_time = 0;  // on the clock of the records
+};
+
+std::string run_file_text(const RunFile& run);
+// Throws FormatError.
+RunFile parse_run_file(std::string_view text);
+
+}  // namespace gpuleak::report

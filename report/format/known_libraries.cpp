@@ -1,0 +1,163 @@
+#include "report/format/known_libraries.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "report/format/builtin_libraries.h"
+#include "report/format/setting_lines.h"
+#include "report/format/text_tools.h"
+
+namespace gpuleak::report {
+namespace {
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+bool matches_any(const std::vector<std::string>& patterns, const std::string& text) {
+  return !text.empty() && std::ranges::any_of(patterns, [&](const auto& pattern) { return matches(pattern, text); });
+}
+
+// A pattern for C names must not catch the user's own cublasSetup(), so only one with a scope sees C++ names.
+bool matches_function(const std::vector<std::string>& patterns, const std::string& function) {
+  const bool plain = has_c_linkage(function);
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return (plain || pattern.find_first_of(":(") != std::string::npos) && matches(pattern, function);
+  });
+}
+
+struct ModuleName {
+  explicit ModuleName(const std::string& full)
+      : path(full), file(file_name(full)), stem(file.substr(0, file.rfind(".so"))) {
+    // Wheels rename the libraries that they carry: libcudart-9335f6a2.so.12.
+    constexpr size_t kHashLength = 8;
+    const size_t dash = stem.rfind('-');
+    if (dash == std::string::npos || stem.size() - dash != kHashLength + 1) return;
+    if (stem.find_first_not_of("0123456789abcdef", dash + 1) != std::string::npos) return;
+    stem.erase(dash);
+    file.erase(dash, kHashLength + 1);
+  }
+
+  [[nodiscard]] bool is(const std::string& pattern) const {
+    if (pattern.find('/') != std::string::npos) return matches(pattern, path);
+    return matches(pattern, stem) || matches(pattern, file);
+  }
+
+  std::string path;
+  std::string file;
+  std::string stem;
+};
+
+void append_words(std::vector<std::string>& list, std::string_view value) {
+  constexpr std::string_view kSeparators = ", \t\v\f";
+  for (size_t start = 0; (start = value.find_first_not_of(kSeparators, start)) != std::string_view::npos;) {
+    const size_t end = value.find_first_of(kSeparators, start);
+    list.emplace_back(unquote(value.substr(start, end - start)));
+    start = end;
+  }
+}
+
+void read_setting(Library& library, const SettingLine& line) {
+  const size_t equals = line.text.find('=');
+  if (equals == std::string_view::npos) line.reject("expected [Library name] or KEY = VALUE, such as module = libfoo");
+  const std::string key = lower_case(trim(line.text.substr(0, equals)));
+  const std::string_view value = unquote(trim(line.text.substr(equals + 1)));
+  if (value.empty()) line.reject("'" + key + "' has no value; give one or remove the line");
+
+  if (key == "module") return append_words(library.modules, value);
+  if (key == "function") return append_words(library.functions, value);
+  if (key == "symbol") return append_words(library.symbols, value);
+  if (key == "source") return append_words(library.sources, value);
+  if (key == "module-if") {
+    const size_t space = value.find_first_of(" \t");
+    if (space == std::string_view::npos) line.reject("expected module-if = MODULE TEXT");
+    library.modules_if.push_back({std::string(value.substr(0, space)), std::string(trim(value.substr(space)))});
+  } else if (key == "ipc-cache") {
+    library.ipc_cache = value;
+  } else if (key == "pool") {
+    library.pool = lower_case(value) != "no";
+    library.pool_advice = lower_case(value) == "yes" ? "" : value;
+  } else if (key == "role") {
+    const auto role = from_name<Role>(lower_case(value));
+    if (!role) line.reject("unknown role '" + std::string(value) + "'; use library, interposer, header or system");
+    library.role = *role;
+  } else {
+    line.reject("unknown key '" + key + "'; use module, module-if, function, symbol, source, ipc-cache, pool or role");
+  }
+}
+
+}  // namespace
+
+KnownLibraries::KnownLibraries() {
+  application_.role = Role::application;
+  extend(kBuiltinLibraries, "the built-in library list");
+}
+
+void KnownLibraries::extend(std::string_view text, std::string_view file) {
+  Library* section = nullptr;
+  ptrdiff_t added = 0;
+  for (const SettingLine& line : setting_lines(text, file)) {
+    if (!line.text.starts_with('[')) {
+      if (section == nullptr) line.reject("expected a [Library name] line before any other");
+      read_setting(*section, line);
+      continue;
+    }
+    const std::string_view name = line.text.ends_with(']') ? trim(line.text.substr(1, line.text.size() - 2)) : "";
+    if (name.empty()) line.reject("expected a name in brackets, such as [My library]");
+    if (lower_case(name) == kApplication) line.reject("this name is reserved; --own makes a library the application");
+    auto found = std::ranges::find(sections_, lower_case(name), [](const Library& l) { return lower_case(l.name); });
+    if (found == sections_.end()) {
+      found = sections_.emplace(sections_.begin() + added++);
+      found->name = name;
+    }
+    section = &*found;
+  }
+}
+
+void KnownLibraries::own(std::string_view pattern) { owned_.push_back(lower_case(pattern)); }
+
+bool KnownLibraries::is_owned(std::string_view name) const {
+  return std::ranges::any_of(owned_, [&](const auto& pattern) { return contains_pattern(lower_case(name), pattern); });
+}
+
+const Library* KnownLibraries::unless_owned(const Library& library) const {
+  return library.role == Role::library && is_owned(library.name) ? &application_ : &library;
+}
+
+const Library* KnownLibraries::of_module(const std::string& path, const Mentions& mentions) const {
+  const ModuleName name(path);
+  const bool owned = is_owned(name.file) || std::ranges::any_of(owned_, [&](const std::string& pattern) {
+                       return pattern.find('/') != std::string::npos && contains_pattern(lower_case(path), pattern);
+                     });
+  for (const Library& library : sections_) {
+    const bool found = std::ranges::any_of(library.modules, [&](const auto& pattern) { return name.is(pattern); }) ||
+                       std::ranges::any_of(library.modules_if, [&](const auto& rule) {
+                         return name.is(rule.module) && mentions(rule.text);
+                       });
+    if (found) return owned && library.role == Role::library ? &application_ : unless_owned(library);
+  }
+  return owned ? &application_ : nullptr;
+}
+
+const Library* KnownLibraries::of_code(const std::string& function, const std::string& file) const {
+  for (const Library& library : sections_) {
+    if (matches_any(library.sources, file) || matches_function(library.functions, function) ||
+        (file.empty() && matches_function(library.symbols, function))) {
+      return unless_owned(library);
+    }
+  }
+  return nullptr;
+}
+
+const Library* KnownLibraries::of_python_file(const std::string& file) const {
+  const auto found = std::ranges::find_if(sections_, [&](const Library& l) { return matches_any(l.sources, file); });
+  return found == sections_.end() ? nullptr : unless_owned(*found);
+}
+
+const Library* KnownLibraries::named(std::string_view name) const {
+  const auto found = std::ranges::find(sections_, name, &Library::name);
+  return found == sections_.end() ? nullptr : &*found;
+}
+
+}  // namespace gpuleak::report

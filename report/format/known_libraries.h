@@ -1,0 +1,58 @@
+// Which code is whose: the built-in list, the user's additions and --own.
+#pragma once
+#include <deque>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/format/role.h"
+
+namespace gpuleak::report {
+
+// One section of a list.
+struct Library {
+  struct Conditional {
+    std::string module;
+    std::string text;
+  };
+
+  std::string name;
+  Role role = Role::library;
+  std::vector<std::string> modules;
+  std::vector<Conditional> modules_if;  // for libraries that share a file name
+  std::vector<std::string> functions;
+  std::vector<std::string> symbols;  // like `functions`, but only where there is no source line
+  std::vector<std::string> sources;
+  std::string ipc_cache;  // the setting that turns it off
+  bool pool = false;
+  std::string pool_advice;
+};
+
+class KnownLibraries {
+ public:
+  KnownLibraries();
+
+  // Its sections come before those already there, or extend the one of the same name. Throws InputError.
+  void extend(std::string_view text, std::string_view file);
+  // Libraries and modules whose names hold the pattern become the application.
+  void own(std::string_view pattern);
+
+  // These give null for code that no section knows, and a section with Role::application for what is owned.
+  using Mentions = std::function<bool(std::string_view)>;
+  [[nodiscard]] const Library* of_module(const std::string& path, const Mentions& mentions) const;
+  [[nodiscard]] const Library* of_code(const std::string& function, const std::string& file) const;
+  [[nodiscard]] const Library* of_python_file(const std::string& file) const;
+
+  [[nodiscard]] const Library* named(std::string_view name) const;
+
+ private:
+  [[nodiscard]] bool is_owned(std::string_view name) const;
+  [[nodiscard]] const Library* unless_owned(const Library& library) const;
+
+  std::deque<Library> sections_;
+  std::vector<std::string> owned_;
+  Library application_;
+};
+
+}  // namespace gpuleak::report

@@ -1,0 +1,140 @@
+#include "report/merge/finding_set.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/format/text_tools.h"
+#include "report/model/advice.h"
+#include "report/model/findings.h"
+
+namespace gpuleak::report {
+namespace {
+
+TraceRef trace_of(const Origin* origin) { return origin != nullptr ? origin->trace : nullptr; }
+
+void remember(std::vector<std::string>& list, std::string text) {
+  constexpr size_t kMost = 8;
+  if (!text.empty() && list.size() < kMost && std::ranges::find(list, text) == list.end())
+    list.push_back(std::move(text));
+}
+
+const Place* place_of(const Observation& observation) {
+  if (observation.one_per_owner) return nullptr;
+  // Destructors that end in their CUDA call all look alike, so what they release has to tell them apart.
+  const bool faceless = !observation.at->trace->site && observation.at->library == nullptr;
+  return faceless && observation.acquired != nullptr ? observation.acquired->place : observation.at->place;
+}
+
+// What a finding says only once comes from its first observation of the worst severity.
+void describe(Finding& finding, Observation& observation) {
+  finding.kind = observation.kind;
+  finding.severity = observation.severity;
+  finding.resource = observation.resource;
+  finding.owner = observation.owner;
+  const Frame* site = observation.at->trace->site_frame();
+  finding.site = site != nullptr ? std::optional(*site) : std::nullopt;
+  finding.phase = observation.phase;
+  finding.thread = observation.thread;
+  finding.result = std::move(observation.result);
+  finding.help = std::move(observation.help);
+  finding.pressure = std::move(observation.pressure);
+  finding.notes.clear();
+}
+
+void explain_site(Finding& finding) {
+  if (finding.owner != kApplication) return;
+  if (!finding.site) {
+    finding.notes.emplace_back(
+        "no frame of yours is on the stack: the call was the last in its function; -fno-optimize-sibling-calls keeps "
+        "that frame");
+  } else if (finding.site->function.empty() && finding.site->file.empty()) {
+    finding.notes.push_back(
+        fmt::format("{} has no symbols (stripped?), so its frames cannot be told from a static runtime's and the whole "
+                    "stack is shown; build with -g and do not strip",
+                    file_name(finding.site->module)));
+  } else if (finding.site->file.empty()) {
+    finding.notes.push_back(
+        fmt::format("{} has no debug information here; compile with -g to get lines", file_name(finding.site->module)));
+  }
+}
+
+// FNV-1a, because an id must not change with the standard library.
+uint64_t digest(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return hash;
+}
+
+// Among ten thousand findings, two share a short id in one report of a hundred. Those two get long ones.
+void shorten_ids(std::vector<Finding>& findings) {
+  constexpr size_t kDigits = 8;
+  std::map<std::string, size_t> uses;
+  for (const Finding& finding : findings) ++uses[finding.id.substr(0, kDigits)];
+  for (Finding& finding : findings) {
+    if (uses[finding.id.substr(0, kDigits)] == 1) finding.id.resize(kDigits);
+  }
+}
+
+}  // namespace
+
+void FindingSet::add(Observation observation) {
+  // A library's cache is one fault, whatever it caches.
+  const bool any_resource = observation.one_per_owner && observation.kind == Kind::freed_while_imported;
+  const Key key{place_of(observation), observation.kind, any_resource ? Resource::unknown : observation.resource,
+                observation.kept, observation.owner};
+  const auto [position, added] = entries_.try_emplace(key);
+  Entry& entry = position->second;
+  Finding& finding = entry.finding;
+  if (added || observation.severity < finding.severity) describe(finding, observation);
+  if (observation.severity == finding.severity) {
+    for (std::string& note : observation.notes) remember(finding.notes, std::move(note));
+  }
+  remember(finding.names, std::move(observation.name));
+  if (!observation.gpu.empty()) entry.gpus.insert(std::move(observation.gpu));
+
+  const auto speed = [](const Growth& growth) { return std::pair(growth.bytes_per_second, growth.count_per_second); };
+  if (observation.growth && (!finding.growth || speed(*finding.growth) < speed(*observation.growth)))
+    finding.growth = observation.growth;
+  if (observation.importers) {
+    entry.importers.insert(observation.importers->processes.begin(), observation.importers->processes.end());
+    finding.importers = {
+        {}, std::max(finding.importers.value_or(Importers()).peak_bytes, observation.importers->peak_bytes)};
+  }
+
+  const std::array origins{observation.acquired, observation.released, observation.imported, observation.offending};
+  const auto [known, is_new] = entry.path_positions.try_emplace({origins, observation.severity}, entry.paths.size());
+  if (is_new) {
+    const Stacks stacks{trace_of(observation.acquired), trace_of(observation.released), trace_of(observation.imported),
+                        trace_of(observation.offending)};
+    entry.paths.push_back({observation.severity, {}, {}, stacks});
+  }
+  Path& path = entry.paths[known->second];
+  report::add(path.usage, observation.usage);
+  if (path.shares.empty() || path.shares.back().process != observation.process)
+    path.shares.push_back({observation.process, {}});
+  report::add(path.shares.back().usage, observation.usage);
+}
+
+void FindingSet::finish(const Origins& origins, Report& report) {
+  for (auto& [key, entry] : entries_) {
+    Finding& finding = entry.finding;
+    set_paths(finding, std::move(entry.paths), report.processes);
+    const std::string place = key.place != nullptr ? origins.stable_name(*key.place) : "";
+    finding.id = fmt::format(
+        "{:016x}", digest(fmt::format("{}|{}|{}|{}", place, key.owner, name_of(key.kind), name_of(key.resource))));
+    finding.gpus.assign(entry.gpus.begin(), entry.gpus.end());
+    if (finding.importers) finding.importers->processes.assign(entry.importers.begin(), entry.importers.end());
+    if (key.kept) finding.help = "nothing: it is marked as kept on purpose";
+    if (finding.help.empty()) finding.help = advice(finding);
+    explain_site(finding);
+    (key.kept ? report.kept : report.findings).push_back(std::move(finding));
+  }
+  entries_.clear();
+  for (std::vector<Finding>* list : {&report.findings, &report.kept}) {
+    shorten_ids(*list);
+    sort_findings(*list);
+  }
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,139 @@
+#include "report/merge/memory_summary.h"
+
+#include <algorithm>
+#include <set>
+
+#include "report/model/findings.h"
+#include "report/rules/rise.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr size_t kMostSites = 500;
+constexpr size_t kMostSitesWithTimelines = 50;
+constexpr uint64_t kShortRun = 3000;  // milliseconds
+constexpr double kLeastUnexplainedRise = 32 << 20;
+
+template <class Predicate>
+Timeline bytes_over_time(const ProcessView& view, Predicate counts) {
+  Curve total = empty_curve(view.record);
+  for (const StackUsage& stack : view.usage) {
+    if (counts(stack)) add(total, stack.curve);
+  }
+  return to_timeline(total.bytes, total.step, view.record);
+}
+
+Usage largest_of(const SiteUsage& site) { return larger(site.at_peak, site.at_end) ? site.at_peak : site.at_end; }
+
+}  // namespace
+
+void MemorySummary::add(const ProcessView& view, Process& process) {
+  add_peaks(view);
+  add_sites(view);
+  for (const record::Device& device : view.record.devices) {
+    if (device.uuid.empty() || !(device.used || device.opened)) continue;
+    process.gpus.push_back(device.uuid);
+    add_gpu(view, device);
+  }
+  process.gpu_bytes = bytes_over_time(view, [](const StackUsage& stack) { return occupies_gpu(stack.resource); });
+  process.pinned_bytes =
+      bytes_over_time(view, [](const StackUsage& stack) { return stack.resource == Resource::pinned_memory; });
+}
+
+void MemorySummary::add_peaks(const ProcessView& view) {
+  for (const record::Peak& peak : view.record.peaks) {
+    const auto known = peaks_.find(peak.resource);
+    if (peak.usage == Usage() || (known != peaks_.end() && !larger(peak.usage, known->second.usage))) continue;
+    std::vector<HeldAt> held;
+    for (const StackUsage& stack : view.usage) {
+      if (stack.resource == peak.resource && stack.at_peak.count > 0)
+        held.push_back({stack.origin, stack.resource, stack.at_peak});
+    }
+    peaks_[peak.resource] = {peak.resource, peak.usage, view.index, largest_holders(held)};
+  }
+}
+
+void MemorySummary::add_sites(const ProcessView& view) {
+  for (const StackUsage& stack : view.usage) {
+    if (stack.at_peak.count == 0 && stack.at_end.count == 0) continue;
+    const auto [entry, added] = site_positions_.try_emplace({stack.origin, stack.resource}, sites_.size());
+    if (added) sites_.push_back({stack.resource, stack.origin->trace, {}, {}, {}, {}});
+    SiteUsage& site = sites_[entry->second];
+    report::add(site.at_peak, stack.at_peak);
+    report::add(site.at_end, stack.at_end);
+    report::add(site.bytes, to_timeline(stack.curve.bytes, stack.curve.step, view.record));
+    report::add(site.count, to_timeline(stack.curve.count, stack.curve.step, view.record));
+  }
+}
+
+void MemorySummary::add_gpu(const ProcessView& view, const record::Device& device) {
+  Gpu& gpu = gpus_[device.uuid];
+  gpu.uuid = device.uuid;
+  gpu.name = device.name;
+  gpu.total_bytes = std::max(gpu.total_bytes, device.total_bytes);
+  ++gpu.processes;
+  Curve driver = empty_curve(view.record);
+  report::add(driver, device.driver_used);
+  keep_larger(gpu.driver_bytes, to_timeline(driver.bytes, driver.step, view.record));
+  report::add(gpu.tracked_bytes, bytes_over_time(view, [&](const StackUsage& stack) {
+                return stack.device == device.ordinal && occupies_gpu(stack.resource);
+              }));
+}
+
+void compare_with_driver(Gpu& gpu) {
+  const Timeline& driver = gpu.driver_bytes;
+  std::vector<uint64_t> unexplained;
+  // The driver is asked only now and then, so its figure is compared with what was tracked when it changed.
+  uint64_t tracked = 0;
+  gpu.driver_peak = 0;
+  for (size_t i = 0; i < driver.values.size(); ++i) {
+    const uint64_t time = driver.start + i * driver.interval;
+    const uint64_t used = driver.values[i];
+    if (i == 0 || used != driver.values[i - 1]) {
+      // It was asked at some time between these two.
+      tracked = std::min(
+          used, std::max(value_at(gpu.tracked_bytes, time - driver.interval), value_at(gpu.tracked_bytes, time)));
+    }
+    if (used > gpu.driver_peak) {
+      gpu.driver_peak = used;
+      gpu.tracked_at_driver_peak = tracked;
+    }
+    unexplained.push_back(used - tracked);
+  }
+  // A short run has about one figure from the driver, taken at no telling moment.
+  if (driver.values.size() * driver.interval < kShortRun && !gpu.tracked_bytes.values.empty()) {
+    gpu.tracked_at_driver_peak = std::min(gpu.driver_peak, std::ranges::max(gpu.tracked_bytes.values));
+  }
+  gpu.unexplained_bytes_per_second = 0;
+  const double step = to_seconds(driver.interval * kNanosecondsPerMillisecond);
+  if (const auto rise = find_rise(unexplained, step)) {
+    // Rounding to the driver's pages makes the difference follow tracked growth a little.
+    const double amount = rise->per_second * step * static_cast<double>(rise->last - rise->first);
+    const double in_all =
+        static_cast<double>(driver.values[rise->last]) - static_cast<double>(driver.values[rise->first]);
+    if (amount >= kLeastUnexplainedRise && amount >= in_all / 4) gpu.unexplained_bytes_per_second = rise->per_second;
+  }
+}
+
+void MemorySummary::finish(Report& report) {
+  for (auto& [resource, peak] : peaks_) report.peaks.push_back(std::move(peak));
+  for (auto& [uuid, gpu] : gpus_) {
+    compare_with_driver(gpu);
+    report.gpus.push_back(std::move(gpu));
+  }
+  std::ranges::stable_sort(sites_, larger, largest_of);
+  std::set<const Trace*> growing;
+  for (const Finding& finding : report.findings) {
+    if (!finding.growth) continue;
+    for (const Path& path : paths_of(finding)) growing.insert(path.stacks.acquired.get());
+  }
+  // Handles have no bytes and sort last, so each resource gets its own share.
+  std::map<Resource, size_t> counts;
+  for (SiteUsage& site : sites_) {
+    const size_t position = growing.contains(site.trace.get()) ? 0 : ++counts[site.resource];
+    if (position > kMostSitesWithTimelines) site.bytes = site.count = {};
+    if (position <= kMostSites) report.sites.push_back(std::move(site));
+  }
+}
+
+}  // namespace gpuleak::report

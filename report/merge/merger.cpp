@@ -1,0 +1,137 @@
+#include "report/merge/merger.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "report/rules/rules.h"
+#include "report/symbolise/names.h"
+#include "report/text/ranges.h"
+
+namespace gpuleak::report {
+namespace {
+
+Process describe(const ProcessView& view, const Fate& fate) {
+  const record::Process& record = view.record;
+  Process process;
+  process.host = record.identity.host;
+  process.pid = record.identity.pid;
+  process.rank = record.identity.rank;
+  process.command = record.identity.command;
+  process.directory = record.identity.directory;
+  process.state = record.state;
+  process.ending = {record.exit_status, record.signal};
+  process.replaced = fate.replaced;
+  process.start = record.start_unix_time / kNanosecondsPerMillisecond;
+  process.seconds = to_seconds(duration_of(record));
+  if (record.state == ProcessState::exited) return process;
+  for (const record::CallUnderWay& call : record.under_way) {
+    const Origin* origin = view.origin(call.stack);
+    const Frame* site = origin != nullptr ? origin->trace->site_frame() : nullptr;
+    process.under_way.push_back({call.thread,
+                                 origin != nullptr ? origin->trace->call : std::string(without_abi_suffix(call.call)),
+                                 site != nullptr ? std::optional(*site) : std::nullopt});
+  }
+  return process;
+}
+
+// When one rank fails, its launcher sends these to the rest.
+bool failed_by_itself(const Process& process) {
+  const int32_t signal = process.ending.signal.value_or(0);
+  return process.ending.failed() && signal != SIGTERM && signal != SIGKILL && signal != SIGINT && signal != SIGHUP;
+}
+
+void mark_first_failure(std::vector<Process>& processes) {
+  if (processes.size() < 2) return;
+  std::vector<Process*> failed;
+  std::vector<Process*> killed;
+  for (Process& process : processes) {
+    if (failed_by_itself(process)) failed.push_back(&process);
+    if (process.state == ProcessState::terminated && !process.replaced) killed.push_back(&process);
+  }
+  const auto end = [](const Process* process) { return static_cast<double>(process->start) / 1e3 + process->seconds; };
+  if (!failed.empty()) {
+    std::ranges::min(failed, {}, end)->first_to_fail = true;
+  } else if (killed.size() == 1) {
+    killed.front()->first_to_fail = true;
+  }
+}
+
+}  // namespace
+
+void Merger::add(const record::Process& process, const Fate& fate) {
+  const ProcessView view(process, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process));
+  add_presence(process.identity);
+  add_remarks(process);
+  memory_.add(view, report_.processes.emplace_back(describe(view, fate)));
+
+  Observations observations;
+  observe_holdings(view, observations);
+  observe_growth(view, observations);
+  observe_violations(view, observations);
+  if (!fate.replaced) observe_fatal_reset(view, observations);
+  observe_out_of_memory(view, observations);
+  observe_idle_contexts(view, observations);
+  ipc_.add(view, fate, observations);
+  for (Observation& observation : observations) findings_.add(std::move(observation));
+}
+
+void Merger::add_presence(const record::Identity& identity) {
+  if (!identity.rank) return;
+  Job& job = jobs_[identity.job];
+  job.expected = std::max(job.expected, identity.ranks.value_or(0));
+  job.seen.insert(*identity.rank);
+}
+
+void Merger::add_remarks(const record::Process& process) {
+  ipc_dropped_ += process.ipc_dropped;
+  if (process.unwinder == "glibc" && !process.forked) {
+    remarks_.insert("libunwind was not found, so glibc's slower backtrace took the stacks; install libunwind8");
+  }
+  if (!process.python_unsupported.empty()) {
+    remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown",
+                                process.python_unsupported));
+  }
+}
+
+void Merger::find_missing_ranks() {
+  // Under some launchers a job has another name on each node, or behind each wrapper script. Its parts add up.
+  std::map<int32_t, std::set<int32_t>> partial;
+  for (const auto& [name, job] : jobs_) {
+    if (std::ssize(job.seen) < job.expected) partial[job.expected].insert(job.seen.begin(), job.seen.end());
+  }
+  for (auto& [expected, seen] : partial) {
+    seen.erase(seen.upper_bound(expected), seen.end());
+    seen.insert(expected);
+    std::vector<NumberRange> missing;
+    int64_t next = 0;
+    for (const int64_t rank : seen) {
+      if (rank > next) missing.push_back({next, rank - 1});
+      next = rank + 1;
+    }
+    if (missing.empty()) continue;
+    const bool single = missing.size() == 1 && missing[0].first == missing[0].last;
+    add_problem(Cause::missing_rank, fmt::format("{} {} of {} left no report; check that LD_PRELOAD and GPULEAK_DIR "
+                                                 "reach every rank (mpirun -x) and that all nodes share the folder",
+                                                 single ? "rank" : "ranks", format_ranges(missing), expected));
+  }
+}
+
+Report Merger::finish() {
+  for (Observation& observation : ipc_.finish()) findings_.add(std::move(observation));
+  findings_.finish(origins_, report_);
+  memory_.finish(report_);
+  mark_first_failure(report_.processes);
+  find_missing_ranks();
+  if (ipc_dropped_ > 0) {
+    remarks_.insert(fmt::format(
+        "the IPC history overflowed and {} exports or imports were dropped, so a freed-while-imported may be missed",
+        ipc_dropped_));
+  }
+  report_.remarks.assign(origins_.troubles().begin(), origins_.troubles().end());
+  report_.remarks.insert(report_.remarks.end(), remarks_.begin(), remarks_.end());
+  return std::move(report_);
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,11 @@
+report_libraries += static_library(
+  'merge',
+  files(
+    'combine.cpp',
+    'finding_set.cpp',
+    'gatherer.cpp',
+    'memory_summary.cpp',
+    'merger.cpp',
+  ),
+  kwargs: report_folder,
+)

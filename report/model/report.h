@@ -1,0 +1,302 @@
+// The merged, symbolised result of a run. Every output format is made from this alone: no binary or source is needed.
+#pragma once
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/format/kinds.h"
+#include "report/format/process_record.h"
+#include "report/format/role.h"
+
+namespace gpuleak::report {
+
+using record::PoolUsage;
+using record::ResourceTotal;
+using record::Usage;
+using ProcessIndex = uint32_t;  // into Report::processes
+
+constexpr std::string_view kCudaRuntime = "CUDA runtime";
+constexpr std::string_view kTensorCall = "the tensor allocator";  // in place of a call's name
+
+enum class Severity : uint8_t { error, warning, note };  // worst first
+
+enum class Phase : uint8_t {
+  unknown,
+  before_main,
+  static_destructor,
+  thread_local_destructor,
+  exit_handler,
+  host_callback,
+  forked_child,
+};
+
+// Why evidence is missing. Any of these makes the exit status 2.
+enum class Cause : uint8_t { no_report, unreadable, incomplete_record, not_loaded, missing_rank, no_cuda };
+
+// How a finding compares with the baseline.
+enum class Change : uint8_t { added, larger, worse, same, smaller };
+
+struct Frame {
+  std::string function;  // demangled and shortened; empty if unknown
+  std::string file;      // as the compiler saw it, made absolute; empty without debug information
+  uint32_t line = 0;
+  std::string source;  // the text of that line, for the application's frames
+  std::string module;  // the path of the executable or library; empty for a Python frame
+  uint64_t offset = 0;
+  bool inlined = false;
+  Role role = Role::application;
+  std::string library;  // with Role::library
+};
+
+// One call and how the program got there.
+struct Trace {
+  std::string call;            // by the name that the caller used: cudaMalloc, not cuMemAlloc_v2
+  std::vector<Frame> frames;   // innermost first, with inlined and Python frames in place
+  std::optional<size_t> site;  // the user's own line, in `frames`
+  std::string owner{kApplication};
+  std::string entry;  // the public call that entered the library, if a library is the owner
+  bool truncated = false;
+
+  [[nodiscard]] const Frame* site_frame() const { return site ? &frames.at(*site) : nullptr; }
+};
+using TraceRef = std::shared_ptr<const Trace>;
+
+// The history of a resource. Any may be null.
+struct Stacks {
+  TraceRef acquired;
+  TraceRef released;  // the earlier release, or the destruction of the context
+  TraceRef imported;  // the other process's open
+  TraceRef offending;
+};
+
+struct Share {
+  ProcessIndex process = 0;
+  Usage usage;
+};
+
+// One of several ways in which the program reached a finding's line.
+struct Path {
+  Severity severity = Severity::note;
+  Usage usage;
+  std::vector<Share> shares;
+  Stacks stacks;
+};
+
+// Of the process in which it was fastest.
+struct Growth {
+  double bytes_per_second = 0;
+  double count_per_second = 0;
+  double seconds = 0;  // how long it rose
+  Usage peak;
+  std::optional<double> seconds_until_full;  // only while the process runs
+};
+
+struct Holder {
+  std::string owner;
+  std::optional<Frame> site;
+  Resource resource = Resource::unknown;
+  Usage usage;
+};
+
+// The state of one process when an allocation failed.
+struct MemoryPressure {
+  uint64_t request = 0;
+  uint64_t gpu_free = 0;  // both 0 if the driver did not say
+  uint64_t gpu_total = 0;
+  PoolUsage driver_pool;
+  PoolUsage tensor_pool;
+  std::vector<Holder> holders;  // largest first
+  std::vector<ResourceTotal> totals;
+};
+
+struct Importers {
+  std::vector<ProcessIndex> processes;
+  uint64_t peak_bytes = 0;  // the most that was freed by its owner and still held by a peer, on one host
+};
+
+struct Finding {
+  std::string id;
+  Kind kind = Kind::leak;
+  Severity severity = Severity::note;
+  Resource resource = Resource::unknown;
+  std::string owner{kApplication};
+  std::optional<Frame> site;
+
+  Usage usage;  // summed over the processes
+  std::vector<int32_t> ranks;
+  std::vector<Share> shares;  // by process, in their order
+  Stacks stacks;              // of the worst path
+  std::vector<Path> paths;    // worst first; empty when there is only one
+
+  Phase phase = Phase::unknown;
+  uint32_t thread = 0;             // of the first occurrence; 0 if unknown
+  std::string result;              // what the offending call returned, by name
+  std::vector<std::string> gpus;   // UUIDs
+  std::vector<std::string> names;  // from gpuleak_name
+  std::vector<std::string> notes;
+  std::string help;
+  std::optional<Growth> growth;
+  std::optional<MemoryPressure> pressure;
+  std::optional<Importers> importers;
+  std::string suppressed_by;
+  std::optional<Change> change;  // only with a baseline
+  std::string change_detail;
+};
+
+// values[i] is the value at start + i * interval, in milliseconds since 1970. The interval is a power of two.
+struct Timeline {
+  uint64_t start = 0;
+  uint64_t interval = 0;
+  std::vector<uint64_t> values;
+};
+
+// How a program ended, as far as that is known.
+struct Ending {
+  std::optional<int32_t> exit_status;
+  std::optional<int32_t> signal;
+
+  [[nodiscard]] bool failed() const { return signal || exit_status.value_or(0) != 0; }
+};
+
+struct CallUnderWay {
+  uint32_t thread = 0;
+  std::string call;
+  std::optional<Frame> site;
+};
+
+struct Process {
+  std::string host;
+  uint32_t pid = 0;
+  std::optional<int32_t> rank;
+  std::vector<std::string> command;
+  std::string directory;
+  ProcessState state = ProcessState::exited;
+  Ending ending;
+  bool replaced = false;  // it called exec; its state is `terminated`
+  bool first_to_fail = false;
+  uint64_t start = 0;  // milliseconds since 1970
+  double seconds = 0;
+  std::vector<std::string> gpus;  // UUIDs
+  std::vector<CallUnderWay> under_way;
+  Timeline gpu_bytes;
+  Timeline pinned_bytes;
+};
+
+// A command that `gpuleak run` started, whether or not it used CUDA itself.
+struct Run {
+  std::vector<std::string> command;
+  std::optional<int32_t> rank;
+  Ending ending;
+};
+
+// The most that any one process held of a resource.
+struct Peak {
+  Resource resource = Resource::unknown;
+  Usage usage;
+  ProcessIndex process = 0;
+  std::vector<Holder> holders;  // largest first
+};
+
+// What one stack held, summed over the processes: the stuff of charts and flame graphs.
+struct SiteUsage {
+  Resource resource = Resource::unknown;
+  TraceRef trace;
+  Usage at_peak;  // at each process's peak of this resource
+  Usage at_end;
+  Timeline bytes;
+  Timeline count;
+};
+
+struct Gpu {
+  std::string uuid;
+  std::string name;
+  uint64_t total_bytes = 0;
+  uint32_t processes = 0;  // of this report, that used it
+  Timeline driver_bytes;   // the driver's figure for the whole GPU, other programs included
+  Timeline tracked_bytes;
+  uint64_t driver_peak = 0;
+  uint64_t tracked_at_driver_peak = 0;
+  double unexplained_bytes_per_second = 0;  // 0 unless the difference kept rising
+
+  [[nodiscard]] uint64_t unexplained() const {
+    return driver_peak > tracked_at_driver_peak ? driver_peak - tracked_at_driver_peak : 0;
+  }
+};
+
+struct Problem {
+  Cause cause = Cause::unreadable;
+  std::string message;
+};
+
+struct SuppressionUse {
+  std::string rule;    // KIND:PATTERN
+  std::string origin;  // FILE:LINE
+  uint64_t findings = 0;
+  Usage usage;
+};
+
+struct Report {
+  std::vector<Problem> problems;
+  std::vector<std::string> remarks;  // limits of the evidence that do not fail the run
+  std::vector<Run> runs;
+  std::vector<Process> processes;
+  std::vector<Finding> findings;  // worst first
+  std::vector<Finding> suppressed;
+  std::vector<Finding> kept;       // held on purpose
+  std::string baseline;            // its file's name; empty if none was used
+  std::vector<Finding> baselined;  // known from the baseline, and no larger
+  std::vector<Finding> fixed;      // in the baseline and gone now; they have no shares, as their processes are not here
+  std::vector<SuppressionUse> suppressions;
+  std::vector<Peak> peaks;
+  std::vector<SiteUsage> sites;  // the largest
+  std::vector<Gpu> gpus;
+
+  [[nodiscard]] bool complete() const { return problems.empty(); }
+};
+
+inline Usage& add(Usage& total, const Usage& more) {
+  total.count += more.count;
+  total.bytes += more.bytes;
+  return total;
+}
+
+constexpr bool larger(const Usage& a, const Usage& b) {
+  return a.bytes != b.bytes ? a.bytes > b.bytes : a.count > b.count;
+}
+
+// Whether findings of this kind stand at the line that acquired the resource, not at an offending call.
+constexpr bool is_about_holding(Kind kind) {
+  return kind == Kind::leak || kind == Kind::growth || kind == Kind::live_at_termination;
+}
+
+}  // namespace gpuleak::report
+
+namespace gpuleak {
+
+template <>
+struct Names<report::Severity> {
+  static constexpr auto all = std::to_array<std::string_view>({"error", "warning", "note"});
+};
+
+template <>
+struct Names<report::Phase> {
+  static constexpr auto all =
+      std::to_array<std::string_view>({"unknown", "before-main", "static-destructor", "thread-local-destructor",
+                                       "exit-handler", "host-callback", "forked-child"});
+};
+
+template <>
+struct Names<report::Change> {
+  static constexpr auto all = std::to_array<std::string_view>({"new", "larger", "worse", "same", "smaller"});
+};
+
+template <>
+struct Names<report::Cause> {
+  static constexpr auto all = std::to_array<std::string_view>(
+      {"no-report", "unreadable", "incomplete-record", "not-loaded", "missing-rank", "no-cuda"});
+};
+
+}  // namespace gpuleak

@@ -1,0 +1,74 @@
+#include "report/model/site_totals.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "report/model/phrases.h"
+#include "report/model/timeline.h"
+#include "report/text/words.h"
+
+namespace gpuleak::report {
+namespace {
+
+// PyTorch allocates a tensor, but it is the script that keeps it.
+std::string_view keeper(std::string_view owner, Resource resource) {
+  return resource == Resource::tensor ? kApplication : owner;
+}
+
+std::string key_of(const Frame* site, std::string_view owner, Resource resource) {
+  std::string place;
+  if (site != nullptr) {
+    place = site->file.empty() ? fmt::format("{}+{}", site->module, site->offset)
+                               : fmt::format("{}:{}", site->file, site->line);
+  }
+  return fmt::format("{}\n{}\n{}", place, keeper(owner, resource), name_of(resource));
+}
+
+// Labels are cut at their end, and the end of a path matters most.
+std::string_view short_path(std::string_view path) {
+  constexpr size_t kLongest = 32;
+  while (path.size() > kLongest && path.find('/') != std::string_view::npos) path.remove_prefix(path.find('/') + 1);
+  return path;
+}
+
+}  // namespace
+
+std::vector<SiteTotal> site_totals(const Report& report) {
+  std::vector<SiteTotal> totals;
+  std::unordered_map<std::string, size_t> positions;
+  for (const SiteUsage& site : report.sites) {
+    if (!site.trace) continue;
+    const auto [entry, added] =
+        positions.try_emplace(key_of(site.trace->site_frame(), site.trace->owner, site.resource), totals.size());
+    SiteTotal& total = added ? totals.emplace_back() : totals[entry->second];
+    if (added) {
+      total.key = entry->first;
+      total.resource = site.resource;
+      total.owner = keeper(site.trace->owner, site.resource);
+      total.trace = site.trace;
+    }
+    report::add(total.at_peak, site.at_peak);
+    report::add(total.at_end, site.at_end);
+    report::add(total.bytes, site.bytes);
+    report::add(total.count, site.count);
+  }
+  for (const Finding& finding : report.findings) {
+    if (!finding.growth) continue;
+    const auto entry = positions.find(key_of(finding.site ? &*finding.site : nullptr, finding.owner, finding.resource));
+    if (entry != positions.end()) totals[entry->second].growth = &*finding.growth;
+  }
+  return totals;
+}
+
+std::string site_label(const SiteTotal& site, std::string_view source_root) {
+  std::string place = site.trace->call;
+  if (const Frame* frame = site.trace->site_frame()) {
+    Frame shown = *frame;
+    shown.file = short_path(relative_path(frame->file, source_root));
+    place = format_frame(shown, source_root);
+  }
+  return site.owner == kApplication ? place : fmt::format("[{}] {}", site.owner, place);
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,9 @@
+report_libraries += static_library(
+  'output_common',
+  files(
+    'checkout.cpp',
+    'messages.cpp',
+    'rules.cpp',
+  ),
+  kwargs: report_folder,
+)

@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <ostream>
+
+#include "report/model/headline.h"
+#include "report/output/common/checkout.h"
+#include "report/output/common/messages.h"
+#include "report/output/text/finding_text.h"
+#include "report/policy/verdict.h"
+#include "report/text/utf8.h"
+
+namespace gpuleak::report {
+namespace {
+
+// GitLab refuses a file of 30 MB.
+constexpr size_t kBytesForDetails = 10'000'000;
+constexpr size_t kLongestDetail = 16'000;
+constexpr size_t kLongestAttribute = 300;
+
+// Of text that is terminal_safe apart from its line ends. XML also forbids U+FFFE and U+FFFF.
+std::string xml(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    switch (c) {
+      case '&': escaped += "&amp;"; break;
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '"': escaped += "&quot;"; break;
+      default: escaped += c;
+    }
+    if (escaped.ends_with("\xef\xbf\xbe") || escaped.ends_with("\xef\xbf\xbf")) escaped.back() = '\xbd';
+  }
+  return escaped;
+}
+
+std::string attribute(std::string_view text) { return xml(shorten(terminal_safe(text), kLongestAttribute)); }
+
+enum class Outcome : uint8_t { passed, failure, error, skipped };
+
+struct TestCase {
+  std::string_view group;
+  std::string name;
+  Outcome outcome = Outcome::passed;
+  std::string message;
+  std::string detail{};  // terminal_safe
+  std::string file{};
+};
+
+class Suite {
+ public:
+  void add(const TestCase& test) {
+    // GitLab drops all but the first test of a name.
+    std::string name = attribute(test.name);
+    if (const size_t uses = ++names_[name]; uses > 1) name += fmt::format(" #{}", uses);
+    cases_ += fmt::format(R"(    <testcase classname="gpuleak.{}" name="{}" time="0")", test.group, name);
+    if (!test.file.empty()) cases_ += fmt::format(R"( file="{}")", xml(terminal_safe(test.file)));
+    const bool has_room = !test.detail.empty() && cases_.size() < kBytesForDetails;
+    const std::string detail = has_room ? xml(shorten(test.detail, kLongestDetail)) : attribute(test.message);
+    cases_ += fmt::format(">\n      {}\n    </testcase>\n", body(test, detail));
+    ++tests_;
+    ++outcomes_[test.outcome];
+  }
+
+  void write(double seconds, std::ostream& out) {
+    const std::string counts = fmt::format(R"(name="gpuleak" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
+                                           tests_, outcomes_[Outcome::failure], outcomes_[Outcome::error], seconds);
+    out << fmt::format(
+               "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n",
+               counts, outcomes_[Outcome::skipped])
+        << cases_ << "  </testsuite>\n</testsuites>\n";
+  }
+
+ private:
+  static std::string body(const TestCase& test, const std::string& detail) {
+    if (test.outcome == Outcome::passed) return fmt::format("<system-out>{}</system-out>", detail);
+    if (test.outcome == Outcome::skipped) return fmt::format(R"(<skipped message="{}"/>)", attribute(test.message));
+    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
+                       test.outcome == Outcome::error ? "error" : "failure", test.group, attribute(test.message),
+                       detail);
+  }
+
+  std::string cases_;
+  std::map<std::string, size_t> names_;
+  std::map<Outcome, size_t> outcomes_;
+  size_t tests_ = 0;
+};
+
+// CI systems follow a test across commits by its name, so that holds no size and no line.
+TestCase test_for(const Finding& finding, Outcome outcome, std::string_view why, const Checkout& checkout) {
+  const bool has_function = finding.site && !finding.site->function.empty();
+  const SourceLine location = checkout.locate(finding);
+  return {name_of(finding.kind),
+          fmt::format("[{}] {} in {}", finding.id, name_of(finding.resource),
+                      has_function ? finding.site->function : finding.owner),
+          outcome,
+          std::string(why) + headline(finding),
+          "",
+          location.inside ? location.path : ""};
+}
+
+}  // namespace
+
+void render_junit(const Report& report, const RenderOptions& options, std::ostream& out) {
+  RenderOptions plain = options;
+  plain.colour = false;
+  const Checkout checkout(report, plain);
+  Suite suite;
+  for (const Problem& problem : report.problems) {
+    suite.add({"evidence", std::string(name_of(problem.cause)), Outcome::error, problem.message,
+               terminal_safe(problem.message)});
+  }
+  if (report.complete()) {
+    suite.add({"evidence", "every process was checked to its exit",
+               finished(report) ? Outcome::passed : Outcome::skipped, verdict(report)});
+  }
+  for (const Finding* finding : shown_findings(report, options)) {
+    TestCase test = test_for(
+        *finding, counts_as_failure(*finding, options.fail_on) ? Outcome::failure : Outcome::passed, "", checkout);
+    test.detail = finding_text(*finding, report, checkout.options()) + seen_in(*finding, report);
+    suite.add(test);
+  }
+  for (const Finding& finding : report.fixed) suite.add(test_for(finding, Outcome::passed, "fixed: ", checkout));
+  for (const Finding& finding : report.baselined)
+    suite.add(test_for(finding, Outcome::skipped, "in the baseline: ", checkout));
+  for (const Finding& finding : report.suppressed)
+    suite.add(test_for(finding, Outcome::skipped, "suppressed: ", checkout));
+
+  double seconds = 0;
+  for (const Process& process : report.processes) seconds = std::max(seconds, process.seconds);
+  suite.write(seconds, out);
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,14 @@
+report_libraries += static_library(
+  'output',
+  files(
+    'github.cpp',
+    'gitlab.cpp',
+    'json.cpp',
+    'junit.cpp',
+    'markdown.cpp',
+    'registry.cpp',
+    'sanitizer_log.cpp',
+    'sarif.cpp',
+  ),
+  kwargs: report_folder,
+)

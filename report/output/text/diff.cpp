@@ -1,0 +1,118 @@
+#include "report/output/text/diff.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "report/model/headline.h"
+#include "report/model/phrases.h"
+#include "report/output/common/messages.h"
+#include "report/output/text/finding_text.h"
+#include "report/policy/baseline.h"
+#include "report/policy/comparison.h"
+#include "report/text/utf8.h"
+
+namespace gpuleak::report {
+namespace {
+
+bool is_running(const Report& report) {
+  return std::ranges::count(report.processes, ProcessState::running, &Process::state) > 0;
+}
+
+class DiffListing {
+ public:
+  DiffListing(const Report& before, const Report& after, const RenderOptions& options, std::ostream& out)
+      : after_(after), options_(options), out_(out), snapshots_(is_running(before)) {}
+
+  void add(const Difference& difference) {
+    if (!is_shown(*difference.finding)) return;
+    if (difference.change == Change::same) {
+      ++unchanged_;
+      return;
+    }
+    Finding finding = *difference.finding;
+    finding.change_detail = difference.detail;
+    begin(name_of(difference.change), finding);
+    if (is_accepted(difference.change)) {
+      out_ << site_line(finding) << "      = " << difference.detail << "\n\n";
+    } else {
+      out_ << finding_body(finding, after_, options_) << '\n';
+    }
+  }
+
+  void add_absent(std::string_view label, const Finding& finding) {
+    if (!is_shown(finding)) return;
+    begin(label, finding);
+    out_ << site_line(finding) << '\n';
+  }
+
+  void sum_up() {
+    if (counts_.empty()) out_ << "No differences; ";
+    for (const auto& [label, count] : counts_) out_ << count << ' ' << label << ", ";
+    out_ << unchanged_ << " unchanged.";
+    if (!finished(after_))
+      out_ << (is_running(after_) ? " The second run is still running." : " The second run was killed.");
+    out_ << '\n';
+  }
+
+ private:
+  // Between two snapshots of a live run, what is held is the very question.
+  [[nodiscard]] bool is_shown(const Finding& finding) const {
+    return finding.severity != Severity::note || options_.notes ||
+           (snapshots_ && finding.kind == Kind::live_at_termination);
+  }
+
+  void begin(std::string_view label, const Finding& finding) {
+    out_ << fmt::format("{}: {}[{}]: {}\n", label, name_of(finding.severity), name_of(finding.kind),
+                        terminal_safe(headline(finding)));
+    const auto known = std::ranges::find(counts_, label, &Count::first);
+    ++(known == counts_.end() ? counts_.emplace_back(label, 0) : *known).second;
+  }
+
+  [[nodiscard]] std::string site_line(const Finding& finding) const {
+    if (!finding.site) return {};
+    return fmt::format("  --> {}\n", terminal_safe(format_frame(*finding.site, options_.source_root)));
+  }
+
+  using Count = std::pair<std::string_view, uint64_t>;
+
+  const Report& after_;
+  const RenderOptions& options_;
+  std::ostream& out_;
+  bool snapshots_;
+  std::vector<Count> counts_;  // in the order of the listing
+  uint64_t unchanged_ = 0;
+};
+
+}  // namespace
+
+int run_diff(const Report& before, const Report& after, const RenderOptions& options, std::ostream& out) {
+  for (const Report* report : {&before, &after}) {
+    for (const Problem& problem : report->problems) {
+      out << fmt::format("error[{}]: {}\n", name_of(problem.cause), terminal_safe(problem.message));
+    }
+  }
+  if (!before.complete() || !after.complete()) {
+    out << "No comparison: the evidence is incomplete.\n";
+    return kStatusNoVerdict;
+  }
+
+  Comparison comparison = compare(before, after);
+  std::ranges::stable_sort(comparison.present, {}, [](const Difference& difference) {
+    return std::tuple(is_accepted(difference.change), difference.finding->severity, ~difference.bytes);
+  });
+  DiffListing listing(before, after, options, out);
+  for (const Difference& difference : comparison.present) listing.add(difference);
+  for (const Finding* finding : comparison.gone) {
+    listing.add_absent(finding->kind == Kind::live_at_termination ? "gone" : "fixed", *finding);
+  }
+  for (const Finding* finding : comparison.unchecked) listing.add_absent("not checked", *finding);
+  listing.sum_up();
+
+  Report gated = after;
+  apply_baseline(gated, before, "");
+  return exit_status(gated, options.fail_on);
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,100 @@
+#include "report/output/text/history_text.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "report/model/headline.h"
+#include "report/model/phrases.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr size_t kMostLines = 6;
+constexpr size_t kDeepestIndent = 40;
+
+std::string offending_word(const Finding& finding) {
+  std::string released(released_word(finding.resource));
+  switch (finding.kind) {
+    case Kind::double_release: return released + " again";
+    case Kind::release_after_context_destroyed: return "then " + released;
+    case Kind::use_after_release:
+    case Kind::use_after_context_destroyed: return "then used";
+    case Kind::freed_while_imported: return released;
+    case Kind::freed_while_registered: return "unmapped";
+    case Kind::out_of_memory: return "requested";
+    default: return "attempted";
+  }
+}
+
+std::string earlier_release_word(const Finding& finding) {
+  const bool with_context = finding.kind == Kind::leak || finding.kind == Kind::release_after_context_destroyed ||
+                            finding.kind == Kind::use_after_context_destroyed;
+  if (!with_context) return std::string(released_word(finding.resource));
+  return finding.resource == Resource::context ? "destroyed" : "context destroyed";
+}
+
+// From the user's line outwards. Libraries that call back take one line, and the system's frames none.
+std::vector<std::string> folded_lines(const Trace& trace, std::string_view root) {
+  std::vector<std::string> lines;
+  std::string_view library;
+  for (size_t i = trace.site.value_or(0); i < trace.frames.size(); ++i) {
+    const Frame& frame = trace.frames[i];
+    if (frame.role == Role::library) library = frame.library;
+    if (frame.role > Role::package) continue;
+    if (!library.empty()) lines.push_back(fmt::format("... through {}", std::exchange(library, {})));
+    lines.push_back(format_frame(frame, root));
+    if (frame.function == "main" && !frame.module.empty()) break;
+  }
+  return lines;
+}
+
+std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& options) {
+  const Frame* site = trace.site_frame();
+  const bool stripped = site != nullptr && site->function.empty() && site->file.empty() && trace.owner == kApplication;
+  const bool whole = options.full_stacks || stripped;
+  std::vector<std::string> lines;
+  if (whole || site == nullptr) {
+    for (const Frame& frame : trace.frames) lines.push_back(format_frame(frame, options.source_root));
+  } else {
+    lines = folded_lines(trace, options.source_root);
+  }
+  if (!whole && lines.size() > kMostLines + 1) {
+    const size_t more = lines.size() - kMostLines;
+    lines.resize(kMostLines);
+    lines.push_back(fmt::format("... {} more (--full-stacks)", more));
+  } else if (trace.truncated) {
+    lines.emplace_back("... deeper frames were not recorded");
+  }
+  return lines;
+}
+
+void write_stack(Page& page, std::string_view event, const TraceRef& trace, const RenderOptions& options) {
+  if (!trace) return;
+  const std::string lead = fmt::format("  {} by {}", event, describe_call(*trace));
+  const std::vector<std::string> lines = stack_lines(*trace, options);
+  if (lines.empty()) return page.line(lead);
+  const bool beside = lead.size() <= kDeepestIndent;
+  if (!beside) page.line(lead);
+  std::string margin = (beside ? lead : "    ") + " at ";
+  for (const std::string& line : lines) {
+    page.line(margin + line);
+    margin.assign(margin.size(), ' ');
+  }
+}
+
+}  // namespace
+
+std::string describe_call(const Trace& trace) {
+  if (trace.owner == kApplication) return trace.call;
+  return fmt::format("{} inside {}{}", trace.call, trace.owner, trace.entry.empty() ? "" : ", through " + trace.entry);
+}
+
+void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options) {
+  write_stack(page, acquired_word(finding.resource), stacks.acquired, options);
+  write_stack(page, "imported", stacks.imported, options);
+  write_stack(page, earlier_release_word(finding), stacks.released, options);
+  write_stack(page, offending_word(finding), stacks.offending, options);
+}
+
+}  // namespace gpuleak::report

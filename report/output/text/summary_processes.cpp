@@ -1,0 +1,143 @@
+// How the processes ended, and how much memory they used.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <set>
+
+#include "report/model/phrases.h"
+#include "report/output/text/facts.h"
+#include "report/output/text/summary_text.h"
+#include "report/text/words.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr size_t kMostEndings = 6;
+constexpr uint64_t kUsualForContext = 768 << 20;  // a context with its code, on a large GPU
+
+std::string calls_under_way(const Process& process, const RenderOptions& options) {
+  std::set<std::string> calls;
+  for (const CallUnderWay& call : process.under_way) {
+    if (calls.size() < kMostNamed)
+      calls.insert(call.call + (call.site ? " at " + format_place(*call.site, options.source_root) : ""));
+  }
+  return calls.empty() ? "" : ", during " + format_list({calls.begin(), calls.end()});
+}
+
+// Empty for a process that exited with status 0.
+std::string fate_of(const Process& process, const RenderOptions& options) {
+  if (process.state == ProcessState::running) return "still running";
+  if (process.replaced) return "replaced by exec, or ended by a bare system call";
+  if (process.state == ProcessState::exited && !process.ending.failed()) return {};
+  std::string text = format_ending(process.ending);
+  if (text.starts_with("was ")) text.erase(0, 4);
+  if (text.empty()) text = "killed or crashed (`gpuleak run` records the signal of the command that it starts)";
+  return text + calls_under_way(process, options) + (process.first_to_fail ? "; the first to fail" : "");
+}
+
+void write_fate(Page& page, const Process& process, const std::string& text) {
+  const int32_t signal = process.ending.signal.value_or(0);
+  if (signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE)
+    return page.line(Ink::error, "crash", ": " + text);
+  if (process.state == ProcessState::terminated && !process.replaced)
+    return page.line(Ink::warning, "no exit", ": " + text);
+  write_note(page, text);
+}
+
+// Without --notes, a library is named once, whichever lines called it.
+std::string holders_of(const Peak& peak, const RenderOptions& options) {
+  std::vector<Holder> holders;
+  for (Holder holder : peak.holders) {
+    const bool by_name = holder.owner != kApplication && !options.notes;
+    const auto same = by_name ? std::ranges::find(holders, holder.owner, &Holder::owner) : holders.end();
+    if (by_name) holder.site.reset();
+    if (same == holders.end()) {
+      holders.push_back(std::move(holder));
+    } else {
+      add(same->usage, holder.usage);
+    }
+  }
+  std::ranges::stable_sort(holders, larger, &Holder::usage);
+  std::vector<std::string> names;
+  for (const Holder& holder : holders) {
+    if (names.size() == kMostNamed && !options.notes) break;
+    const std::string share =
+        holder.usage.bytes > 0 ? format_bytes(holder.usage.bytes) : std::to_string(holder.usage.count);
+    names.push_back(format_holder(holder, options) + (holders.size() > 1 ? " (" + share + ")" : ""));
+  }
+  return names.empty() ? "" : ", from " + format_list(names);
+}
+
+// The largest on the GPU with its holders, and tensors with theirs. The rest take one line.
+void write_peaks(Page& page, const Report& report, const RenderOptions& options) {
+  std::vector<const Peak*> peaks;
+  for (const Peak& peak : report.peaks) {
+    if (options.notes || !is_bookkeeping(peak.resource)) peaks.push_back(&peak);
+  }
+  std::ranges::stable_sort(peaks, std::greater<>(), [](const Peak* peak) {
+    return std::tuple(occupies_gpu(peak->resource), peak->usage.bytes, peak->usage.count);
+  });
+  std::vector<std::string> lesser;
+  for (const Peak* peak : peaks) {
+    const std::string amount = brief_amount(peak->resource, peak->usage);
+    if (peak != peaks.front() && peak->resource != Resource::tensor && !options.notes) {
+      lesser.push_back(amount);
+      continue;
+    }
+    const std::string where =
+        report.processes.size() > 1 ? " in " + format_process(report.processes.at(peak->process)) : "";
+    page.line(Ink::note, "peak", ": " + amount + where + holders_of(*peak, options));
+  }
+  if (!lesser.empty()) page.line("      also " + format_list(lesser));
+}
+
+void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
+  std::string text =
+      fmt::format("the driver counted {} on {}, other processes included: {} tracked, {} unexplained",
+                  format_bytes(gpu.driver_peak), one_of_several || gpu.name.empty() ? gpu.uuid : gpu.name,
+                  format_bytes(gpu.tracked_at_driver_peak), format_bytes(gpu.unexplained()));
+  if (gpu.unexplained_bytes_per_second > 0) {
+    Growth growth;
+    growth.bytes_per_second = gpu.unexplained_bytes_per_second;
+    text += "; the unexplained part grew by " + format_rate(growth);
+  }
+  write_note(page, text);
+}
+
+}  // namespace
+
+void write_endings(Page& page, const Report& report, const RenderOptions& options) {
+  std::map<std::pair<bool, std::string>, std::vector<ProcessIndex>> by_fate;
+  for (ProcessIndex index = 0; index < report.processes.size(); ++index) {
+    const Process& process = report.processes[index];
+    if (std::string fate = fate_of(process, options); !fate.empty())
+      by_fate[{!process.first_to_fail, std::move(fate)}].push_back(index);
+  }
+  size_t shown = 0;
+  for (const auto& [fate, processes] : by_fate) {
+    if (shown++ == kMostEndings && !options.notes)
+      return write_note(page, "others ended in other ways (--notes lists them)");
+    write_fate(page, report.processes[processes.front()], format_processes(processes, report) + ": " + fate.second);
+  }
+  const auto failed = std::ranges::find_if(report.runs, [](const Run& run) { return run.ending.failed(); });
+  const bool told = failed == report.runs.end() || std::ranges::any_of(report.processes, [&](const Process& process) {
+                      return process.ending.exit_status == failed->ending.exit_status &&
+                             process.ending.signal == failed->ending.signal;
+                    });
+  if (!told) write_note(page, format_command(failed->command) + " " + format_ending(failed->ending));
+}
+
+void write_memory(Page& page, const Report& report, const RenderOptions& options) {
+  write_peaks(page, report, options);
+  const auto oddest = std::ranges::max_element(
+      report.gpus, {}, [](const Gpu& gpu) { return std::pair(gpu.unexplained_bytes_per_second, gpu.unexplained()); });
+  for (const Gpu& gpu : report.gpus) {
+    const bool telling = gpu.unexplained_bytes_per_second > 0 || gpu.unexplained() > gpu.processes * kUsualForContext;
+    if (gpu.driver_peak > 0 && (options.notes || (telling && &gpu == &*oddest)))
+      write_gpu(page, gpu, report.gpus.size() > 1);
+  }
+}
+
+}  // namespace gpuleak::report

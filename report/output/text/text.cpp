@@ -1,0 +1,50 @@
+#include "report/output/text/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "report/output/text/finding_text.h"
+#include "report/output/text/summary_text.h"
+#include "report/policy/verdict.h"
+
+namespace gpuleak::report {
+namespace {
+
+Ink verdict_ink(const Report& report) {
+  if (exit_status(report, FailOn::error) != kStatusClean) return Ink::error;
+  const bool all_exited =
+      std::ranges::all_of(report.processes, [](const Process& p) { return p.state == ProcessState::exited; });
+  return all_exited && exit_status(report, FailOn::warning) == kStatusClean ? Ink::good : Ink::warning;
+}
+
+}  // namespace
+
+std::string problems_text(const Report& report, const RenderOptions& options) {
+  constexpr size_t kMostProblems = 20;
+  Page page(options.colour);
+  const size_t shown = options.notes ? report.problems.size() : std::min(report.problems.size(), kMostProblems);
+  for (size_t i = 0; i < shown; ++i) page.line(Ink::error, "incomplete", ": " + report.problems[i].message);
+  if (shown < report.problems.size())
+    page.line(Ink::error, "incomplete",
+              fmt::format(": and {} more (--notes lists them)", report.problems.size() - shown));
+  return page.text();
+}
+
+void render_text(const Report& report, const RenderOptions& options, std::ostream& out) {
+  for (const Finding& finding : report.findings) {
+    if (options.notes || finding.severity != Severity::note) out << finding_text(finding, report, options) << '\n';
+  }
+  Page summary(options.colour);
+  write_endings(summary, report, options);
+  if (!options.notes) summarise_notes(summary, report, options);
+  write_set_aside(summary, report, options);
+  for (const std::string& remark : report.remarks) write_note(summary, remark);
+  write_memory(summary, report, options);
+  Page last(options.colour);
+  last.line(verdict_ink(report), verdict(report));
+  out << summary.text() << problems_text(report, options) << last.text();
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,94 @@
+#include "report/policy/baseline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "report/evidence/saved_report.h"
+#include "report/format/input_error.h"
+#include "report/model/findings.h"
+#include "report/policy/comparison.h"
+#include "report/system/files.h"
+#include "report/text/words.h"
+
+namespace gpuleak::report {
+namespace {
+
+constexpr std::string_view kRemarkStart = "baseline: ";
+
+// Its processes belong to the other report.
+Finding as_fixed(Finding finding) {
+  finding.shares.clear();
+  finding.paths.clear();
+  finding.importers.reset();
+  finding.change.reset();
+  finding.change_detail.clear();
+  return finding;
+}
+
+std::string explain(const Difference& difference) {
+  switch (difference.change) {
+    case Change::added: return "new since the baseline";
+    case Change::larger: return "larger than in the baseline: " + difference.detail;
+    case Change::worse: return "worse than in the baseline: " + difference.detail;
+    case Change::smaller: return "smaller than in the baseline: " + difference.detail;
+    case Change::same: break;
+  }
+  return {};
+}
+
+bool is_fault(const Finding* finding) { return finding->severity != Severity::note; }
+
+}  // namespace
+
+Report read_baseline(const std::string& path) {
+  constexpr uint64_t kLargest = uint64_t{1} << 30;
+  const auto refusal = [&](std::string_view cause) {
+    return InputError(fmt::format(
+        "cannot use {} as a baseline: {}; make one with `gpuleak report --format json -o FILE`", path, cause));
+  };
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) throw refusal("it is a folder");
+  try {
+    return parse_report(read_file(path, kLargest));
+  } catch (const std::runtime_error& error) {
+    throw refusal(error.what());
+  }
+}
+
+void apply_baseline(Report& now, const Report& baseline, const std::string& name) {
+  const Comparison comparison = compare(baseline, now);
+  std::vector<Finding> findings;
+  std::vector<Finding> baselined;
+  std::vector<Finding> fixed;
+  for (const Difference& difference : comparison.present) {
+    Finding finding = *difference.finding;
+    const bool fault = is_fault(&finding);
+    finding.change = difference.change;
+    finding.change_detail = fault ? explain(difference) : "";
+    (fault && is_accepted(difference.change) ? baselined : findings).push_back(std::move(finding));
+  }
+  for (const Finding* finding : comparison.gone) {
+    if (is_fault(finding)) fixed.push_back(as_fixed(*finding));
+  }
+  const auto unchecked = std::ranges::count_if(comparison.unchecked, is_fault);
+
+  now.baseline = name;
+  now.findings = std::move(findings);
+  now.baselined = std::move(baselined);
+  now.fixed = std::move(fixed);
+  for (auto* list : {&now.findings, &now.baselined, &now.fixed}) sort_findings(*list);
+
+  std::erase_if(now.remarks, [](const std::string& remark) { return remark.starts_with(kRemarkStart); });
+  if (!baseline.complete()) {
+    now.remarks.push_back(
+        fmt::format("{}it was made from incomplete evidence, so old findings may look new", kRemarkStart));
+  }
+  if (unchecked > 0) {
+    now.remarks.push_back(fmt::format("{}{} could not be checked, as not every program ran to a successful end",
+                                      kRemarkStart, format_count(unchecked, "known finding")));
+  }
+}
+
+}  // namespace gpuleak::report

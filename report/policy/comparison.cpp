@@ -1,0 +1,192 @@
+#include "report/policy/comparison.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "report/format/text_tools.h"
+#include "report/model/phrases.h"
+#include "report/text/words.h"
+
+namespace gpuleak::report {
+namespace {
+
+using Programs = std::set<std::string_view>;
+
+std::string_view program_of(const Process& process) {
+  return process.command.empty() ? std::string_view() : file_name(process.command.front());
+}
+
+// One report, ready for look-ups.
+class Side {
+ public:
+  explicit Side(const Report& report) : report_(report) {
+    for (const Process& process : report.processes) ++processes_[program_of(process)];
+    for (const auto* list : {&report.findings, &report.baselined}) {
+      for (const Finding& finding : *list) findings_.push_back(&finding);
+    }
+  }
+
+  [[nodiscard]] const std::vector<const Finding*>& findings() const { return findings_; }
+
+  [[nodiscard]] Programs programs() const {
+    Programs all;
+    for (const auto& [program, count] : processes_) all.insert(program);
+    return all;
+  }
+
+  [[nodiscard]] Programs programs(const Finding& finding) const {
+    Programs holders;
+    for (const Share& share : finding.shares) holders.insert(program_of(report_.processes.at(share.process)));
+    return holders;
+  }
+
+  [[nodiscard]] uint64_t processes_running(const Programs& programs) const {
+    uint64_t total = 0;
+    for (const std::string_view program : programs) {
+      if (const auto found = processes_.find(program); found != processes_.end()) total += found->second;
+    }
+    return total;
+  }
+
+ private:
+  const Report& report_;
+  std::map<std::string_view, uint64_t> processes_;
+  std::vector<const Finding*> findings_;
+};
+
+// An id is made longer in a report where two would otherwise be equal, so either may be the start of the other.
+class IdIndex {
+ public:
+  void add(const Finding& finding) { by_start_.emplace(start_of(finding), &finding); }
+
+  const Finding* take(const Finding& wanted) {
+    const auto [first, last] = by_start_.equal_range(start_of(wanted));
+    const auto found = std::find_if(first, last, [&](const auto& entry) {
+      const Finding& known = *entry.second;
+      return known.kind == wanted.kind && (known.id.starts_with(wanted.id) || wanted.id.starts_with(known.id));
+    });
+    if (found == last) return nullptr;
+    const Finding* match = found->second;
+    by_start_.erase(found);
+    return match;
+  }
+
+ private:
+  static std::string_view start_of(const Finding& finding) { return std::string_view(finding.id).substr(0, 8); }
+
+  std::multimap<std::string_view, const Finding*> by_start_;
+};
+
+Usage largest_share(const Finding& finding) {
+  if (finding.shares.empty()) {
+    const uint64_t ranks = std::max<uint64_t>(finding.ranks.size(), 1);
+    return {(finding.usage.count + ranks - 1) / ranks, (finding.usage.bytes + ranks - 1) / ranks};
+  }
+  Usage most;
+  for (const Share& share : finding.shares) {
+    most = {std::max(most.count, share.usage.count), std::max(most.bytes, share.usage.bytes)};
+  }
+  return most;
+}
+
+// How many times its earlier size a finding may be and still count as the same.
+double allowance(const Finding& finding, uint64_t processes_before, uint64_t processes_after) {
+  // The top of a sampled curve varies from run to run.
+  const double noise = finding.kind == Kind::growth ? 1.25 : 1;
+  const bool one_per_peer = finding.resource == Resource::ipc_mapping || finding.kind == Kind::freed_while_imported;
+  if (!one_per_peer || processes_before < 2 || processes_after <= processes_before) return noise;
+  return noise * static_cast<double>(processes_after - 1) / static_cast<double>(processes_before - 1);
+}
+
+struct Measure {
+  uint64_t total;
+  uint64_t share;
+};
+
+// More ranks raise the total and fewer raise each share, so with another number of them both must have risen.
+bool exceeds(Measure a, Measure b, bool per_process, double allowed) {
+  const auto above = [&](uint64_t x, uint64_t y) { return static_cast<double>(x) > static_cast<double>(y) * allowed; };
+  return above(a.total, b.total) && (!per_process || above(a.share, b.share));
+}
+
+bool exceeds(const Finding& a, const Finding& b, bool per_process, double allowed) {
+  const Usage share_a = largest_share(a);
+  const Usage share_b = largest_share(b);
+  return exceeds({a.usage.count, share_a.count}, {b.usage.count, share_b.count}, per_process, allowed) ||
+         exceeds({a.usage.bytes, share_a.bytes}, {b.usage.bytes, share_b.bytes}, per_process, allowed);
+}
+
+std::string describe_sizes(Resource resource, const Usage& was, const Usage& is, bool per_process) {
+  const auto amount = [&](const Usage& usage) {
+    return resource == Resource::unknown ? format_count(usage.count, "call") : format_amount(resource, usage);
+  };
+  std::string now = amount(is);
+  if (now == amount(was)) now += fmt::format(" ({:+} B)", static_cast<int64_t>(is.bytes - was.bytes));
+  return fmt::format("{}{}, was {}", now, per_process ? " in one process" : "", amount(was));
+}
+
+Difference compare_sizes(const Finding& was, const Side& before, const Finding& is, const Side& after) {
+  // Accepting a note was not accepting a fault.
+  if (was.severity == Severity::note && is.severity != Severity::note)
+    return {&is, Change::worse, "it was only a note", is.usage.bytes};
+
+  Programs programs = before.programs(was);
+  programs.merge(after.programs(is));
+  const uint64_t processes_before = before.processes_running(programs);
+  const uint64_t processes_after = after.processes_running(programs);
+  const bool per_process = processes_before != processes_after || processes_before == 0;
+
+  Change change = Change::same;
+  if (exceeds(is, was, per_process, allowance(is, processes_before, processes_after))) {
+    change = Change::larger;
+  } else if (exceeds(was, is, per_process, allowance(is, processes_after, processes_before))) {
+    change = Change::smaller;
+  }
+  if (change == Change::same) return {&is, change, "", 0};
+  const Usage from = per_process ? largest_share(was) : was.usage;
+  const Usage to = per_process ? largest_share(is) : is.usage;
+  return {&is, change, describe_sizes(is.resource, from, to, per_process),
+          std::max(from.bytes, to.bytes) - std::min(from.bytes, to.bytes)};
+}
+
+bool ran_to_the_end(const Process& process) {
+  return process.replaced || (process.state == ProcessState::exited && !process.ending.failed());
+}
+
+}  // namespace
+
+Comparison compare(const Report& before, const Report& after) {
+  const Side earlier(before);
+  const Side later(after);
+  IdIndex known;
+  for (const Finding* finding : earlier.findings()) known.add(*finding);
+
+  Comparison result;
+  std::set<const Finding*> still_there;
+  for (const Finding* is : later.findings()) {
+    const Finding* was = known.take(*is);
+    still_there.insert(was);
+    result.present.push_back(was == nullptr ? Difference{is, Change::added, "", is->usage.bytes}
+                                            : compare_sizes(*was, earlier, *is, later));
+  }
+  for (const auto* hidden : {&after.suppressed, &after.kept}) {
+    for (const Finding& finding : *hidden) still_there.insert(known.take(finding));
+  }
+
+  const bool succeeded = !after.processes.empty() && std::ranges::all_of(after.processes, ran_to_the_end);
+  // With no program in common, they were renamed; with some, this run is a part of the earlier one.
+  const bool same_names = later.processes_running(earlier.programs()) > 0;
+  for (const Finding* was : earlier.findings()) {
+    if (still_there.contains(was)) continue;
+    const Programs holders = earlier.programs(*was);
+    const bool left_out = same_names && !holders.empty() && later.processes_running(holders) == 0;
+    const bool checked = after.complete() && !left_out && (succeeded || was->kind == Kind::live_at_termination);
+    (checked ? result.gone : result.unchecked).push_back(was);
+  }
+  return result;
+}
+
+}  // namespace gpuleak::report

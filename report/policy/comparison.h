@@ -1,0 +1,31 @@
+// What changed between two reports.
+#pragma once
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "report/model/report.h"
+
+namespace gpuleak::report {
+
+struct Difference {
+  const Finding* finding = nullptr;
+  Change change = Change::same;
+  std::string detail;  // "2.0 MiB of device memory, was 1.0 MiB of device memory"; empty if it is new or the same
+  uint64_t bytes = 0;  // by how much it changed
+};
+
+// The pointers lead into the two reports.
+struct Comparison {
+  std::vector<Difference> present;
+  std::vector<const Finding*> gone;
+  std::vector<const Finding*> unchecked;  // absent, but the later run could not have shown them
+};
+
+// Compares `findings` and `baselined` of both.
+Comparison compare(const Report& before, const Report& after);
+
+// Whether a baseline lets it through.
+constexpr bool is_accepted(Change change) { return change == Change::same || change == Change::smaller; }
+
+}  // namespace gpuleak::report

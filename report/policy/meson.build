@@ -1,0 +1,11 @@
+report_libraries += static_library(
+  'policy',
+  files(
+    'baseline.cpp',
+    'comparison.cpp',
+    'gate.cpp',
+    'suppressions.cpp',
+    'verdict.cpp',
+  ),
+  kwargs: report_folder,
+)

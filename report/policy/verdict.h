@@ -1,0 +1,12 @@
+// The last line of a report.
+#pragma once
+#include <string>
+
+#include "report/model/report.h"
+
+namespace gpuleak::report {
+
+// "1 error in 4 ranks. Peak: 1.2 GiB device, 64 MiB pinned." It never calls a killed, running or incomplete run clean.
+std::string verdict(const Report& report);
+
+}  // namespace gpuleak::report

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "report/rules/rise.h"
+#include "report/rules/rules.h"
+
+namespace gpuleak::report {
+namespace {
+
+using SiteKey = std::tuple<const Place*, std::string_view, Resource>;
+using SiteStacks = std::vector<const StackUsage*>;
+
+std::optional<double> seconds_until_full(const Growth& growth, const StackUsage& stack, const ProcessView& view) {
+  const record::Device* gpu = view.device(stack.device);
+  const bool fills_gpu = occupies_gpu(stack.resource) || stack.resource == Resource::tensor;
+  if (view.record.state != ProcessState::running || gpu == nullptr || !fills_gpu || growth.bytes_per_second <= 0)
+    return std::nullopt;
+  const uint64_t used = std::max(gpu->driver_used.last.bytes, stack.at_end.bytes);
+  if (used > gpu->total_bytes) return std::nullopt;
+  return static_cast<double>(gpu->total_bytes - used) / growth.bytes_per_second;
+}
+
+Observation growing(const StackUsage& stack, Growth growth, const ProcessView& view) {
+  Observation observation = observe(Kind::growth, stack.resource, *stack.origin, view);
+  observation.severity = Severity::warning;
+  observation.usage = growth.peak;
+  observation.gpu = view.gpu_uuid(stack.device);
+  growth.seconds_until_full = seconds_until_full(growth, stack, view);
+  observation.growth = growth;
+  const Library* library = stack.origin->library;
+  if (library != nullptr && library->pool && occupies_gpu(stack.resource)) {
+    observation.notes.push_back(fmt::format(
+        "this is {}'s pool, whose inside is not visible: the line that made it grow may not be the one that leaks",
+        library->name));
+    observation.help = library->pool_advice;
+  }
+  return observation;
+}
+
+// Where one caller's resources replace another's, as in a cache, a stack rises and the line does not.
+bool only_replaces_others(const Curve& stack, const Curve& site) {
+  const bool by_bytes = std::ranges::max(stack.bytes) > 0;
+  const std::vector<uint64_t>& own = by_bytes ? stack.bytes : stack.count;
+  const std::vector<uint64_t>& all = by_bytes ? site.bytes : site.count;
+  const auto first = std::ranges::find_if(own, [](uint64_t value) { return value != 0; }) - own.begin();
+  const auto last = std::ranges::max_element(own) - own.begin();
+  return all[last] < all[first] + (own[last] - own[first]) / 4;
+}
+
+void observe_site(const SiteStacks& stacks, const ProcessView& view, Observations& out) {
+  Curve site = empty_curve(view.record);
+  for (const StackUsage* stack : stacks) add(site, stack->curve);
+  const size_t before = out.size();
+  for (const StackUsage* stack : stacks) {
+    const auto growth = find_growth(stack->curve);
+    if (growth && !only_replaces_others(stack->curve, site)) out.push_back(growing(*stack, *growth, view));
+  }
+  if (out.size() > before || stacks.size() == 1) return;
+  if (const auto growth = find_growth(site)) {
+    const auto top = [](const StackUsage* stack) { return std::ranges::max(stack->curve.count); };
+    out.push_back(growing(*std::ranges::max(stacks, {}, top), *growth, view));
+  }
+}
+
+// The pool grows because tensors do, and a library's memory because its handles do.
+void drop_consequences(Observations& found, const Observations& leaks) {
+  std::set<std::string_view> pools;
+  std::set<const Frame*> handle_sites;
+  const auto collect = [&](const Observation& cause) {
+    if (cause.severity == Severity::note) return;
+    if (cause.resource == Resource::tensor) pools.insert(cause.at->trace->owner);
+    if (cause.resource == Resource::library_handle && cause.at->trace->site)
+      handle_sites.insert(cause.at->trace->site_frame());
+  };
+  std::ranges::for_each(found, collect);
+  std::ranges::for_each(leaks, collect);
+  std::erase_if(found, [&](const Observation& growth) {
+    if (growth.at->library == nullptr || growth.resource == Resource::tensor) return false;
+    const bool backs_pool = occupies_gpu(growth.resource) || growth.resource == Resource::vmm_mapping;
+    if (backs_pool && pools.contains(growth.owner)) return true;
+    const Frame* site = growth.at->trace->site_frame();
+    return site != nullptr && growth.resource != Resource::library_handle &&
+           std::ranges::any_of(handle_sites, [&](const Frame* handle) {
+             return std::tie(handle->module, handle->offset, handle->file, handle->line) ==
+                    std::tie(site->module, site->offset, site->file, site->line);
+           });
+  });
+}
+
+}  // namespace
+
+void observe_growth(const ProcessView& view, Observations& out) {
+  std::map<SiteKey, SiteStacks> sites;
+  for (const StackUsage& stack : view.usage) {
+    if (!stack.kept)
+      sites[{stack.origin->place, owner_of(*stack.origin, stack.resource), stack.resource}].push_back(&stack);
+  }
+  Observations found;
+  for (const auto& [key, stacks] : sites) observe_site(stacks, view, found);
+  if (found.empty()) return;
+  drop_consequences(found, out);
+
+  std::map<SiteKey, size_t> leaks;
+  std::map<SiteKey, uint64_t> kept;
+  for (size_t i = 0; i < out.size(); ++i) {
+    const SiteKey key{out[i].at->place, out[i].owner, out[i].resource};
+    if (out[i].kind == Kind::leak && out[i].severity == Severity::error) leaks.try_emplace(key, i);
+    if (out[i].kept) kept[key] += out[i].usage.count;
+  }
+  for (Observation& growth : found) {
+    const SiteKey key{growth.at->place, growth.owner, growth.resource};
+    if (const auto leak = leaks.find(key); leak != leaks.end()) {
+      out[leak->second].growth = growth.growth;
+    } else if (kept[key] < growth.usage.count) {
+      out.push_back(std::move(growth));
+    }
+  }
+}
+
+}  // namespace gpuleak::report

@@ -1,0 +1,14 @@
+report_libraries += static_library(
+  'rules',
+  files(
+    'crashes.cpp',
+    'devices.cpp',
+    'growth.cpp',
+    'holdings.cpp',
+    'ipc_join.cpp',
+    'observation.cpp',
+    'rise.cpp',
+    'violations.cpp',
+  ),
+  kwargs: report_folder,
+)

@@ -1,0 +1,81 @@
+// What the rules see of one process, and what they make of it, before equal faults are merged.
+#pragma once
+#include <string>
+#include <vector>
+
+#include "report/attribute/origins.h"
+#include "report/evidence/fate.h"
+#include "report/model/timeline.h"
+
+namespace gpuleak::report {
+
+// What one stack held of one resource over time, its threads added up.
+struct StackUsage {
+  const Origin* origin = nullptr;
+  Resource resource = Resource::unknown;
+  int32_t device = -1;
+  bool kept = false;
+  Usage at_peak;
+  Usage at_end;
+  Curve curve;
+};
+
+struct ProcessView {
+  ProcessView(const record::Process& process, ProcessIndex index, std::vector<const Origin*> origins);
+
+  [[nodiscard]] const Origin* origin(std::optional<record::StackIndex> stack) const {
+    return stack ? origins.at(*stack) : nullptr;
+  }
+  [[nodiscard]] const record::Device* device(int32_t ordinal) const;
+  [[nodiscard]] std::string gpu_uuid(int32_t ordinal) const;
+
+  const record::Process& record;
+  ProcessIndex index;
+  std::vector<const Origin*> origins;  // by StackIndex
+  std::vector<StackUsage> usage;
+};
+
+struct Observation {
+  Kind kind = Kind::leak;
+  Severity severity = Severity::note;
+  Resource resource = Resource::unknown;
+  std::string_view owner = kApplication;
+  const Origin* at = nullptr;  // gives the site
+  bool one_per_owner = false;  // merges with others wherever they are
+  bool kept = false;
+  Usage usage;
+  ProcessIndex process = 0;
+
+  const Origin* acquired = nullptr;
+  const Origin* released = nullptr;
+  const Origin* imported = nullptr;
+  const Origin* offending = nullptr;
+
+  Phase phase = Phase::unknown;
+  uint32_t thread = 0;
+  std::string result;
+  std::string gpu;
+  std::string name;
+  std::vector<std::string> notes;
+  std::string help;  // where the kind's usual advice does not fit
+  std::optional<Growth> growth;
+  std::optional<MemoryPressure> pressure;
+  std::optional<Importers> importers;
+};
+using Observations = std::vector<Observation>;
+
+// An error at this origin, which is also its owner; the caller changes what differs.
+Observation observe(Kind kind, Resource resource, const Origin& at, const ProcessView& view);
+
+// A tensor lies in PyTorch's pool, but whoever keeps it is the script.
+std::string_view owner_of(const Origin& acquired, Resource resource);
+
+// Adds up those of the same place and resource, and keeps the largest.
+struct HeldAt {
+  const Origin* origin;
+  Resource resource;
+  Usage usage;
+};
+std::vector<Holder> largest_holders(const std::vector<HeldAt>& held);
+
+}  // namespace gpuleak::report
