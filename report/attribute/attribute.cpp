@@ -11,6 +11,9 @@
 namespace gpuleak::report {
 namespace {
 
+// c10::reportMemoryUsageToProfiler, whose name would mean nothing to a user.
+constexpr std::string_view kTensorHook = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
+
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
 }
@@ -19,8 +22,6 @@ bool has_api_prefix(std::string_view name, std::string_view prefix) {
   return name.size() > prefix.size() && name.starts_with(prefix) &&
          std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
 }
-
-bool is_passed_over(const Frame& frame) { return frame.role >= Role::cuda; }
 
 bool runs_exit_handlers(const Frame& frame) {
   return frame.role == Role::system &&
@@ -54,7 +55,7 @@ void mark_interposers(std::string_view hooked, std::span<Frame> frames) {
 void mark_runtime_overloads(std::span<Frame> frames) {
   for (size_t i = 1; i < frames.size(); ++i) {
     Frame& frame = frames[i];
-    if (frame.role != Role::application || !frame.file.empty() || !is_passed_over(frames[i - 1])) continue;
+    if (frame.role != Role::application || !frame.file.empty() || !is_passed_over(frames[i - 1].role)) continue;
     if (!has_api_prefix(frame.function, "cuda")) continue;
     const std::string name = bare_name(frame.function);
     if (name == bare_name(frames[i - 1].function) ||
@@ -93,9 +94,9 @@ void mark_static_library_insides(std::span<Frame> frames) {
 }
 
 std::string name_called(std::string_view hooked, std::span<const Frame> frames) {
-  std::string call(hooked.find("reportMemoryUsageToProfiler") != std::string_view::npos ? kTensorCall : hooked);
+  std::string call(hooked == kTensorHook ? kTensorCall : hooked);
   for (const Frame& frame : frames) {
-    if (!is_passed_over(frame)) break;
+    if (!is_passed_over(frame.role)) break;
     if (frame.role == Role::system || !has_api_prefix(frame.function, "cuda")) continue;
     call = bare_name(frame.function);
   }
@@ -135,7 +136,7 @@ Trace attribute(std::string_view hooked, std::vector<Frame> frames) {
   trace.call = name_called(hooked, callers);
   trace.site = find_role(callers, Role::application);
   if (!trace.site) trace.site = find_role(callers, Role::package);
-  const auto maker = std::ranges::find_if_not(callers, is_passed_over);
+  const auto maker = std::ranges::find_if_not(callers, is_passed_over, &Frame::role);
   if (maker != callers.end() && maker->role == Role::library) {
     trace.owner = maker->library;
     trace.entry = entry_name(callers.first(trace.site.value_or(callers.size())));
@@ -157,7 +158,7 @@ Phase phase_of(const Trace& trace) {
       return Phase::host_callback;
     }
     if (name == "main" || name.starts_with("dlopen")) return Phase::unknown;
-    left_cuda |= !is_passed_over(frame);
+    left_cuda |= !is_passed_over(frame.role);
     in_destructor |= name.find('~') != std::string::npos || name.starts_with("__tcf_");
     in_initialiser |= name.starts_with("_GLOBAL__sub_I") ||
                       name.starts_with("__static_initialization_and_destruction") ||

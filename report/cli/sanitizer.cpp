@@ -68,8 +68,7 @@ int run_as_sanitizer(const std::vector<std::string>& arguments) {
   report::Report report = loader.load({outcome.folder}, outcome.selection);
   if (baseline) apply_baseline(report, *baseline, options.baseline);
   if (!options.leak_check) {
-    std::erase_if(report.findings,
-                  [](const report::Finding& finding) { return report::is_about_holding(finding.kind); });
+    std::erase_if(report.findings, [](const report::Finding& finding) { return is_about_holding(finding.kind); });
     report.remarks.emplace_back("leaks are left out, as --leak-check is no");
   }
   write_log(report, options);

@@ -1,111 +1,86 @@
-// The vocabulary of reports. The numbers are stored in ledgers: append, never reorder.
+// The kinds of finding. kinds.def has one row for each; this says what the columns mean.
 #pragma once
-#include <array>
 #include <cstdint>
-#include <optional>
-#include <string_view>
+
+#include "report/format/names.h"
+#include "report/format/resources.h"
 
 namespace gpuleak {
 
-enum class Resource : uint8_t {
-  unknown,
-  device_memory,
-  managed_memory,
-  pinned_memory,
-  host_registration,
-  pool_memory,
-  graph_memory,
-  memory_pool,
-  array,
-  texture_object,
-  surface_object,
-  vmm_allocation,
-  vmm_mapping,
-  vmm_reservation,
-  ipc_mapping,
-  stream,
-  event,
-  graph,
-  graph_exec,
-  module,
-  context,
-  library_handle,
-  tensor,
-};
-
 enum class Kind : uint8_t {
-  leak,
-  call_after_shutdown,
-  release_after_context_destroyed,
-  use_after_context_destroyed,
-  double_release,
-  use_after_release,
-  mismatched_release,
-  invalid_release,
-  failed_release,
-  freed_while_imported,
-  freed_while_registered,
-  use_after_fork,
-  growth,
-  out_of_memory,
-  idle_context,
-  live_at_termination,
+#define KIND(identifier, ...) identifier,
+#include "report/format/kinds.def"
+#undef KIND
 };
 
-enum class ProcessState : uint8_t { running, exited, terminated };
+enum class Severity : uint8_t { error, warning, note };  // worst first
 
-template <class Enum>
-struct Names;
-
-template <>
-struct Names<Resource> {
-  static constexpr auto all = std::to_array<std::string_view>(
-      {"unknown",        "device-memory",  "managed-memory", "pinned-memory",   "host-registration",
-       "pool-memory",    "graph-memory",   "memory-pool",    "array",           "texture-object",
-       "surface-object", "vmm-allocation", "vmm-mapping",    "vmm-reservation", "ipc-mapping",
-       "stream",         "event",          "graph",          "graph-exec",      "module",
-       "context",        "library-handle", "tensor"});
+// What must be so of a finding for a wording to fit it.
+enum class When : uint8_t {
+  always,
+  library,           // owns it
+  note,              // is its severity
+  no_error,          // it is a warning or a note
+  usual,             // programs leave any number of this resource to the exit
+  context,           // is the resource
+  acquired,          // its acquisition was seen
+  release_known,     // so {release} is not empty
+  releasing,         // the offending call releases something whose acquisition was seen
+  released_earlier,  // so {earlier_call} is not empty
+  no_call,           // no offending call was seen
+  only_released,     // there is an earlier release, and no offending call
+  host_callback,     // made the offending call
 };
+
+// report/model/wording.cpp lists the {fields} that the text may hold.
+struct Wording {
+  constexpr Wording() = default;
+  constexpr Wording(const char* text) : text(text) {}
+  constexpr Wording(When when, const char* text) : when(when), text(text) {}
+
+  When when = When::always;
+  std::string_view text;
+};
+
+// The first that fits is taken. An array of C's, so that a row needs no further braces.
+using Wordings = Wording[4];
+
+constexpr const char* kLibrarysDoing = "this is {owner}'s doing, not your code's: report it there, or suppress it";
+
+struct KindRow {
+  std::string_view name;
+  Severity severity = Severity::error;  // in the application's own code, unless its rule finds a reason for less
+  bool about_holding = false;           // its site acquired the resource, and is no offending call
+  std::string_view title;
+  std::string_view meaning;
+  Wordings headline;
+  Wordings advice;
+  // Where a library is the owner. If none fits, the advice above serves.
+  Wordings library_advice = {{When::no_error, kLibrarysDoing},
+                             "finish with {owner} before you release what it uses or reset the device"};
+  // These lead the stacks of the earlier release and of the offending call.
+  Wordings earlier_event = {"{released}"};
+  Wordings offending_event = {"attempted"};
+};
+
+inline constexpr auto kKindTable = std::to_array<KindRow>({
+#define KIND(identifier, ...) {__VA_ARGS__},
+#include "report/format/kinds.def"
+#undef KIND
+});
 
 template <>
 struct Names<Kind> {
-  static constexpr auto all = std::to_array<std::string_view>(
-      {"leak", "call-after-shutdown", "release-after-context-destroyed", "use-after-context-destroyed",
-       "double-release", "use-after-release", "mismatched-release", "invalid-release", "failed-release",
-       "freed-while-imported", "freed-while-registered", "use-after-fork", "growth", "out-of-memory", "idle-context",
-       "live-at-termination"});
+  static constexpr auto all = names_in_table(kKindTable);
 };
 
 template <>
-struct Names<ProcessState> {
-  static constexpr auto all = std::to_array<std::string_view>({"running", "exited", "terminated"});
+struct Names<Severity> {
+  static constexpr auto all = std::to_array<std::string_view>({"error", "warning", "note"});
 };
 
-template <class Enum>
-concept NamedEnum = requires {
-  Names<Enum>::all;
-};
+constexpr const KindRow& row_of(Kind kind) { return kKindTable[static_cast<size_t>(kind)]; }
 
-template <NamedEnum Enum>
-constexpr std::string_view name_of(Enum value) {
-  return Names<Enum>::all.at(static_cast<size_t>(value));
-}
-
-template <NamedEnum Enum>
-constexpr std::optional<Enum> from_name(std::string_view name) {
-  for (size_t i = 0; i < Names<Enum>::all.size(); ++i) {
-    if (Names<Enum>::all[i] == name) return static_cast<Enum>(i);
-  }
-  return std::nullopt;
-}
-
-constexpr size_t kResourceKinds = Names<Resource>::all.size();
-
-// Whether the bytes of this kind take room on the GPU in their own right. Tensors and library handles lie inside
-// other allocations, and a mapping shows memory that is counted elsewhere.
-constexpr bool occupies_gpu(Resource kind) {
-  return kind == Resource::device_memory || kind == Resource::managed_memory || kind == Resource::pool_memory ||
-         kind == Resource::graph_memory || kind == Resource::array || kind == Resource::vmm_allocation;
-}
+constexpr bool is_about_holding(Kind kind) { return row_of(kind).about_holding; }
 
 }  // namespace gpuleak

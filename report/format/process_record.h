@@ -8,6 +8,17 @@
 
 #include "report/format/kinds.h"
 
+namespace gpuleak {
+
+enum class ProcessState : uint8_t { running, exited, terminated };
+
+template <>
+struct Names<ProcessState> {
+  static constexpr auto all = std::to_array<std::string_view>({"running", "exited", "terminated"});
+};
+
+}  // namespace gpuleak
+
 namespace gpuleak::record {
 
 using StackIndex = uint32_t;  // into Process::stacks

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "report/format/kinds.h"
+#include "report/format/names.h"
 
 namespace gpuleak::report {
 
@@ -18,6 +18,9 @@ enum class Role : uint8_t {
   header,  // toolkit and system headers
   system,
 };
+
+// Such code is never an owner and never a site.
+constexpr bool is_passed_over(Role role) { return role >= Role::cuda; }
 
 }  // namespace gpuleak::report
 

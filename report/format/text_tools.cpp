@@ -29,6 +29,11 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+std::string capitalised(std::string text) {
+  if (!text.empty()) text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text;
+}
+
 bool contains_pattern(std::string_view text, std::string_view pattern) {
   if (text.empty()) return false;
   bool at_start = pattern.starts_with('^');

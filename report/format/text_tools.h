@@ -9,6 +9,7 @@ std::string_view trim(std::string_view text);
 // Without one pair of quotation marks around it.
 std::string_view unquote(std::string_view text);
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string text);
 
 // LeakSanitizer's patterns: found anywhere in the text, with * for any characters and ^ and $ for its ends.
 bool contains_pattern(std::string_view text, std::string_view pattern);

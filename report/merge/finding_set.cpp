@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "report/format/text_tools.h"
-#include "report/model/advice.h"
 #include "report/model/findings.h"
+#include "report/model/wording.h"
 
 namespace gpuleak::report {
 namespace {

@@ -12,7 +12,7 @@
 namespace gpuleak::report {
 namespace {
 
-Process describe(const ProcessView& view, const Fate& fate) {
+Process describe(const ProcessView& view) {
   const record::Process& record = view.record;
   Process process;
   process.host = record.identity.host;
@@ -22,7 +22,7 @@ Process describe(const ProcessView& view, const Fate& fate) {
   process.directory = record.identity.directory;
   process.state = record.state;
   process.ending = {record.exit_status, record.signal};
-  process.replaced = fate.replaced;
+  process.replaced = view.fate.replaced;
   process.start = record.start_unix_time / kNanosecondsPerMillisecond;
   process.seconds = to_seconds(duration_of(record));
   if (record.state == ProcessState::exited) return process;
@@ -61,19 +61,13 @@ void mark_first_failure(std::vector<Process>& processes) {
 }  // namespace
 
 void Merger::add(const record::Process& process, const Fate& fate) {
-  const ProcessView view(process, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process));
+  const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process));
   add_presence(process.identity);
   add_remarks(process);
-  memory_.add(view, report_.processes.emplace_back(describe(view, fate)));
+  memory_.add(view, report_.processes.emplace_back(describe(view)));
 
-  Observations observations;
-  observe_holdings(view, observations);
-  observe_growth(view, observations);
-  observe_violations(view, observations);
-  if (!fate.replaced) observe_fatal_reset(view, observations);
-  observe_out_of_memory(view, observations);
-  observe_idle_contexts(view, observations);
-  ipc_.add(view, fate, observations);
+  Observations observations = apply_rules(view);
+  ipc_.add(view, observations);
   for (Observation& observation : observations) findings_.add(std::move(observation));
 }
 

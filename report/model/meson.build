@@ -1,13 +1,16 @@
+configure_file(output: 'codes.inc', capture: true,
+               command: [find_program('list_codes.py'), cuda_include_dir, cpp.cmd_array()])
+
 report_libraries += static_library(
   'model',
   files(
-    'advice.cpp',
+    'code_names.cpp',
     'findings.cpp',
-    'headline.cpp',
     'phrases.cpp',
-    'result_names.cpp',
+    'releases.cpp',
     'site_totals.cpp',
     'timeline.cpp',
+    'wording.cpp',
   ),
   kwargs: report_folder,
 )

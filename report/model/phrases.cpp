@@ -3,56 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <cmath>
-#include <csignal>
 
 #include "report/format/text_tools.h"
+#include "report/model/code_names.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
-namespace {
-
-std::string signal_name(int32_t signal) {
-  static constexpr auto kSignals = std::to_array<std::pair<int32_t, std::string_view>>({{SIGHUP, "HUP"},
-                                                                                        {SIGINT, "INT"},
-                                                                                        {SIGQUIT, "QUIT"},
-                                                                                        {SIGILL, "ILL"},
-                                                                                        {SIGTRAP, "TRAP"},
-                                                                                        {SIGABRT, "ABRT"},
-                                                                                        {SIGBUS, "BUS"},
-                                                                                        {SIGFPE, "FPE"},
-                                                                                        {SIGKILL, "KILL"},
-                                                                                        {SIGUSR1, "USR1"},
-                                                                                        {SIGSEGV, "SEGV"},
-                                                                                        {SIGUSR2, "USR2"},
-                                                                                        {SIGPIPE, "PIPE"},
-                                                                                        {SIGALRM, "ALRM"},
-                                                                                        {SIGTERM, "TERM"},
-                                                                                        {SIGXCPU, "XCPU"},
-                                                                                        {SIGXFSZ, "XFSZ"},
-                                                                                        {SIGSYS, "SYS"}});
-  for (const auto& [number, name] : kSignals) {
-    if (number == signal) return fmt::format("SIG{}", name);
-  }
-  return fmt::format("signal {}", signal);
-}
-
-}  // namespace
-
-std::string resource_noun(Resource resource) {
-  if (resource == Resource::unknown) return "resource";
-  std::string noun(name_of(resource));
-  std::ranges::replace(noun, '-', ' ');
-  if (noun.starts_with("vmm")) noun.replace(0, 3, "VMM");
-  if (noun.starts_with("ipc")) noun.replace(0, 3, "IPC");
-  return noun;
-}
 
 std::string format_amount(Resource resource, const Usage& usage) {
-  const std::string noun = resource_noun(resource);
-  if (!noun.ends_with(" memory")) {
+  std::string noun(row_of(resource).noun);
+  if (!row_of(resource).is_memory) {
     return format_count(usage.count, noun) + (usage.bytes > 0 ? " (" + format_bytes(usage.bytes) + ")" : "");
   }
   const std::string blocks = format_count(usage.count, "allocation");

@@ -7,8 +7,6 @@
 
 namespace gpuleak::report {
 
-// "pinned memory", "IPC mapping"
-std::string resource_noun(Resource resource);
 // "2.0 MiB of device memory", "2.0 MiB of device memory in 4 allocations", "3 streams", "1 array (4.0 KiB)"
 std::string format_amount(Resource resource, const Usage& usage);
 // "100 MiB/s (100 a second)", "12 a second"

@@ -21,8 +21,6 @@ using ProcessIndex = uint32_t;  // into Report::processes
 constexpr std::string_view kCudaRuntime = "CUDA runtime";
 constexpr std::string_view kTensorCall = "the tensor allocator";  // in place of a call's name
 
-enum class Severity : uint8_t { error, warning, note };  // worst first
-
 enum class Phase : uint8_t {
   unknown,
   before_main,
@@ -267,19 +265,9 @@ constexpr bool larger(const Usage& a, const Usage& b) {
   return a.bytes != b.bytes ? a.bytes > b.bytes : a.count > b.count;
 }
 
-// Whether findings of this kind stand at the line that acquired the resource, not at an offending call.
-constexpr bool is_about_holding(Kind kind) {
-  return kind == Kind::leak || kind == Kind::growth || kind == Kind::live_at_termination;
-}
-
 }  // namespace gpuleak::report
 
 namespace gpuleak {
-
-template <>
-struct Names<report::Severity> {
-  static constexpr auto all = std::to_array<std::string_view>({"error", "warning", "note"});
-};
 
 template <>
 struct Names<report::Phase> {

@@ -13,7 +13,7 @@ namespace {
 
 // PyTorch allocates a tensor, but it is the script that keeps it.
 std::string_view keeper(std::string_view owner, Resource resource) {
-  return resource == Resource::tensor ? kApplication : owner;
+  return row_of(resource).in_pool ? kApplication : owner;
 }
 
 std::string key_of(const Frame* site, std::string_view owner, Resource resource) {

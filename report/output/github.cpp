@@ -5,7 +5,6 @@
 #include "report/model/phrases.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
-#include "report/output/common/rules.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 
@@ -45,7 +44,7 @@ void render_github(const Report& report, const RenderOptions& options, std::ostr
     const std::string file = percent_encode(terminal_safe(location.path), special_in_property);
     annotate(finding->severity == Severity::note ? "notice" : name_of(finding->severity),
              location.inside ? fmt::format("file={},line={},", file, location.line) : "",
-             fmt::format("{} (gpuleak {})", rule_for(finding->kind).title, name_of(finding->kind)),
+             fmt::format("{} (gpuleak {})", row_of(finding->kind).title, name_of(finding->kind)),
              summary_of(*finding, report) + history(*finding, checkout), out);
   }
 }

@@ -2,8 +2,8 @@
 #include <sstream>
 
 #include "report/format/text_tools.h"
-#include "report/model/headline.h"
 #include "report/model/report_fields.h"
+#include "report/model/wording.h"
 #include "report/output/json.h"
 #include "report/policy/verdict.h"
 

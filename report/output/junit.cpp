@@ -3,7 +3,7 @@
 #include <map>
 #include <ostream>
 
-#include "report/model/headline.h"
+#include "report/model/wording.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"

@@ -4,8 +4,8 @@
 #include <ostream>
 #include <span>
 
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
+#include "report/model/wording.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"

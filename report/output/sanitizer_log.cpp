@@ -5,9 +5,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 
+#include "report/format/text_tools.h"
 #include "report/model/phrases.h"
 #include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"
@@ -35,11 +35,10 @@ std::string defect_name(const Finding& finding, const RenderOptions& options) {
     const std::string place = finding.site ? format_place(*finding.site, options.source_root) : finding.owner;
     return fmt::format("Leaked {} bytes at {}", finding.usage.bytes, terminal_safe(place));
   }
-  if (finding.kind == Kind::leak) return "Leaked " + resource_noun(finding.resource);
+  if (finding.kind == Kind::leak) return fmt::format("Leaked {}", row_of(finding.resource).noun);
   std::string name(name_of(finding.kind));
   std::ranges::replace(name, '-', ' ');
-  name.front() = static_cast<char>(std::toupper(name.front()));
-  return name;
+  return capitalised(name);
 }
 
 }  // namespace

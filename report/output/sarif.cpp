@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
 
+#include "report/model/wording.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
-#include "report/output/common/rules.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
@@ -53,21 +53,22 @@ Json location(const SourceLine& place) {
 
 Json rules() {
   Json all = Json::array();
-  for (const std::string_view name : Names<Kind>::all) {
-    const Rule rule = rule_for(*from_name<Kind>(name));
-    const bool is_note = rule.severity == Severity::note;
-    all.push_back({{"id", name},
-                   {"name", rule.title},
-                   {"shortDescription", {{"text", rule.title}}},
-                   {"fullDescription", {{"text", rule.meaning}}},
+  for (const Kind kind : all_values<Kind>()) {
+    const KindRow& row = row_of(kind);
+    const std::string remedy = general_advice(kind);
+    const bool is_note = row.severity == Severity::note;
+    all.push_back({{"id", row.name},
+                   {"name", row.title},
+                   {"shortDescription", {{"text", row.title}}},
+                   {"fullDescription", {{"text", row.meaning}}},
                    {"help",
-                    {{"text", fmt::format("{} {}", rule.meaning, rule.remedy)},
-                     {"markdown", fmt::format("{}\n\n**Remedy:** {}", rule.meaning, rule.remedy)}}},
-                   {"defaultConfiguration", {{"level", name_of(rule.severity)}}},
+                    {{"text", fmt::format("{} {}", row.meaning, remedy)},
+                     {"markdown", fmt::format("{}\n\n**Remedy:** {}", row.meaning, remedy)}}},
+                   {"defaultConfiguration", {{"level", name_of(row.severity)}}},
                    {"properties",
                     {{"tags", {"cuda", "reliability"}},
-                     {"precision", rule.severity == Severity::error ? "very-high" : "high"},
-                     {"problem.severity", is_note ? "recommendation" : name_of(rule.severity)}}}});
+                     {"precision", row.severity == Severity::error ? "very-high" : "high"},
+                     {"problem.severity", is_note ? "recommendation" : name_of(row.severity)}}}});
   }
   return all;
 }

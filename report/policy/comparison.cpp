@@ -96,7 +96,7 @@ Usage largest_share(const Finding& finding) {
 double allowance(const Finding& finding, uint64_t processes_before, uint64_t processes_after) {
   // The top of a sampled curve varies from run to run.
   const double noise = finding.kind == Kind::growth ? 1.25 : 1;
-  const bool one_per_peer = finding.resource == Resource::ipc_mapping || finding.kind == Kind::freed_while_imported;
+  const bool one_per_peer = row_of(finding.resource).one_per_peer || finding.kind == Kind::freed_while_imported;
   if (!one_per_peer || processes_before < 2 || processes_after <= processes_before) return noise;
   return noise * static_cast<double>(processes_after - 1) / static_cast<double>(processes_before - 1);
 }

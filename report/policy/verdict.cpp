@@ -44,10 +44,9 @@ std::string reservation(const Report& report) {
 std::string peak_sentence(const Report& report) {
   std::string text;
   for (const Peak& peak : report.peaks) {
-    if (peak.usage.bytes == 0 || !(occupies_gpu(peak.resource) || peak.resource == Resource::pinned_memory)) continue;
-    const std::string noun = resource_noun(peak.resource);
-    text += fmt::format("{}{} {}", text.empty() ? " Peak: " : ", ", format_bytes(peak.usage.bytes),
-                        noun.substr(0, noun.find(' ')));
+    const std::string_view word = row_of(peak.resource).peak_word;
+    if (peak.usage.bytes == 0 || word.empty()) continue;
+    text += fmt::format("{}{} {}", text.empty() ? " Peak: " : ", ", format_bytes(peak.usage.bytes), word);
   }
   return text.empty() ? text : text + ".";
 }

@@ -1,5 +1,4 @@
-// A library's own threads touch its memory without any CUDA call, so a reset under it can leave only the crash to go
-// by.
+// A library's own threads touch its memory without any CUDA call, so a reset may leave only the crash to go by.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,16 +18,7 @@ struct Lost {
 };
 
 // Host memory is what a library's thread can fault on, so it is the one to show.
-auto suspicion(const Lost& lost) {
-  const bool on_host = lost.resource == Resource::pinned_memory || lost.resource == Resource::managed_memory;
-  return std::pair(on_host, lost.usage.bytes);
-}
-
-bool goes_with_context(Resource resource) {
-  return resource == Resource::device_memory || resource == Resource::managed_memory ||
-         resource == Resource::pinned_memory || resource == Resource::host_registration ||
-         resource == Resource::stream || resource == Resource::event || resource == Resource::library_handle;
-}
+auto suspicion(const Lost& lost) { return std::pair(row_of(lost.resource).addressable_on_host, lost.usage.bytes); }
 
 bool is_users(const Origin* call) { return call != nullptr && call->library == nullptr && call->trace->site; }
 
@@ -62,8 +52,9 @@ std::vector<Lost> lost_by_libraries(const ProcessView& view, const Origin* destr
     if (swept.kind != Kind::leak || !swept.acquired || view.origin(swept.released) != destruction) continue;
     lost.push_back({view.origin(swept.acquired), swept.resource, {swept.count, swept.bytes}});
   }
-  std::erase_if(lost,
-                [](const Lost& one) { return one.acquired->library == nullptr || !goes_with_context(one.resource); });
+  std::erase_if(lost, [](const Lost& one) {
+    return one.acquired->library == nullptr || !row_of(one.resource).used_by_library_threads;
+  });
   return lost;
 }
 
@@ -83,7 +74,7 @@ void observe_fatal_reset(const ProcessView& view, Observations& out) {
   const record::Process& process = view.record;
   const int signal = process.signal.value_or(0);
   const bool faulted = signal == SIGSEGV || signal == SIGBUS;
-  if (process.state != ProcessState::terminated || (process.signal && !faulted)) return;
+  if (process.state != ProcessState::terminated || view.fate.replaced || (process.signal && !faulted)) return;
   // A call that was seen to go wrong explains the crash better.
   if (std::ranges::any_of(
           out, [](const Observation& seen) { return seen.offending != nullptr && seen.severity == Severity::error; }))

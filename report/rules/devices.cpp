@@ -13,8 +13,10 @@ void observe_out_of_memory(const ProcessView& view, Observations& out) {
   for (const record::OutOfMemory& failure : view.record.out_of_memory) {
     Observation observation = observe(Kind::out_of_memory, failure.resource, *view.origin(failure.stack), view);
     const bool recovered = failure.recovered >= failure.count;
-    observation.severity = recovered ? Severity::note : Severity::warning;
-    if (recovered) observation.help = "nothing failed for good: the allocation succeeded on a retry";
+    if (recovered) {
+      observation.severity = Severity::note;
+      observation.help = "nothing failed for good: the allocation succeeded on a retry";
+    }
     // `bytes` is the request, however many callers it failed for.
     const bool first = counted.emplace(observation.at->place, failure.resource).second;
     observation.usage = {failure.count, first ? failure.request : 0};
@@ -38,7 +40,6 @@ void observe_idle_contexts(const ProcessView& view, Observations& out) {
     if (device.used || !device.opened) continue;
     Observation observation = observe(Kind::idle_context, Resource::context, *view.origin(device.opened), view);
     std::swap(observation.acquired, observation.offending);
-    observation.severity = Severity::warning;
     observation.usage.count = 1;
     observation.gpu = device.uuid;
     observation.notes.push_back(

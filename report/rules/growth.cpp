@@ -16,7 +16,7 @@ using SiteStacks = std::vector<const StackUsage*>;
 
 std::optional<double> seconds_until_full(const Growth& growth, const StackUsage& stack, const ProcessView& view) {
   const record::Device* gpu = view.device(stack.device);
-  const bool fills_gpu = occupies_gpu(stack.resource) || stack.resource == Resource::tensor;
+  const bool fills_gpu = occupies_gpu(stack.resource) || row_of(stack.resource).in_pool;
   if (view.record.state != ProcessState::running || gpu == nullptr || !fills_gpu || growth.bytes_per_second <= 0)
     return std::nullopt;
   const uint64_t used = std::max(gpu->driver_used.last.bytes, stack.at_end.bytes);
@@ -26,7 +26,6 @@ std::optional<double> seconds_until_full(const Growth& growth, const StackUsage&
 
 Observation growing(const StackUsage& stack, Growth growth, const ProcessView& view) {
   Observation observation = observe(Kind::growth, stack.resource, *stack.origin, view);
-  observation.severity = Severity::warning;
   observation.usage = growth.peak;
   observation.gpu = view.gpu_uuid(stack.device);
   growth.seconds_until_full = seconds_until_full(growth, stack, view);
@@ -72,14 +71,14 @@ void drop_consequences(Observations& found, const Observations& leaks) {
   std::set<const Frame*> handle_sites;
   const auto collect = [&](const Observation& cause) {
     if (cause.severity == Severity::note) return;
-    if (cause.resource == Resource::tensor) pools.insert(cause.at->trace->owner);
+    if (row_of(cause.resource).in_pool) pools.insert(cause.at->trace->owner);
     if (cause.resource == Resource::library_handle && cause.at->trace->site)
       handle_sites.insert(cause.at->trace->site_frame());
   };
   std::ranges::for_each(found, collect);
   std::ranges::for_each(leaks, collect);
   std::erase_if(found, [&](const Observation& growth) {
-    if (growth.at->library == nullptr || growth.resource == Resource::tensor) return false;
+    if (growth.at->library == nullptr || row_of(growth.resource).in_pool) return false;
     const bool backs_pool = occupies_gpu(growth.resource) || growth.resource == Resource::vmm_mapping;
     if (backs_pool && pools.contains(growth.owner)) return true;
     const Frame* site = growth.at->trace->site_frame();

@@ -15,9 +15,6 @@ struct Held {
   int32_t device;
 };
 
-// Programs rightly leave these to the end of the process.
-bool is_process_wide(Resource resource) { return resource == Resource::context || resource == Resource::module; }
-
 Held from_holding(const record::Holding& holding, const ProcessView& view) {
   const bool exited = view.record.state == ProcessState::exited;
   Observation held =
@@ -41,8 +38,7 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
 
 Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process) {
   if (held.kind != Kind::leak || held.kept || held.owner != kApplication) return Severity::note;
-  if (held.resource == Resource::tensor || (is_process_wide(held.resource) && count_at_site == 1))
-    return Severity::note;
+  if (is_usual_at_exit(held.resource, count_at_site)) return Severity::note;
   const bool gave_up = process.state == ProcessState::exited && process.exit_status.value_or(0) != 0;
   return gave_up ? Severity::warning : Severity::error;
 }
@@ -83,7 +79,7 @@ void observe_holdings(const ProcessView& view, Observations& out) {
   std::map<std::tuple<const Origin*, Resource, int32_t>, uint64_t> counts;
   for (Held& held : all) {
     Observation& observation = held.observation;
-    if (!is_process_wide(observation.resource)) continue;
+    if (!row_of(observation.resource).one_per_process) continue;
     if (!observation.at->runtimes_own) {
       counts[site_of(held)] += observation.usage.count;
       continue;
@@ -95,7 +91,7 @@ void observe_holdings(const ProcessView& view, Observations& out) {
   for (Held& held : all) {
     Observation& observation = held.observation;
     observation.severity =
-        severity_of(observation, is_process_wide(observation.resource) ? counts[site_of(held)] : 0, view.record);
+        severity_of(observation, row_of(observation.resource).one_per_process ? counts[site_of(held)] : 0, view.record);
     observation.gpu = view.gpu_uuid(held.device);
     if (observation.severity != Severity::note) add_caveats(observation, view.record);
     out.push_back(std::move(observation));

@@ -12,7 +12,7 @@ namespace {
 constexpr uint64_t kNever = std::numeric_limits<uint64_t>::max();
 
 // Bytes that come and go at known times.
-class Tide {
+class BytesOverTime {
  public:
   void add(uint64_t begin, uint64_t end, uint64_t bytes) {
     changes_.emplace_back(begin, static_cast<int64_t>(bytes));
@@ -40,8 +40,9 @@ struct IpcJoin::Fault {
   bool certain;
 };
 
-void IpcJoin::add(const ProcessView& view, const Fate& fate, Observations& observations) {
+void IpcJoin::add(const ProcessView& view, Observations& observations) {
   const record::Process& process = view.record;
+  const Fate& fate = view.fate;
   const bool running = process.state == ProcessState::running;
   std::set<std::pair<const Origin*, Resource>> open_exports;
   for (const record::IpcSpan& span : process.ipc) {
@@ -139,7 +140,7 @@ Observations IpcJoin::finish() {
   Observations result;
   for (auto& [boot_id, handles] : hosts_) {
     const size_t first = result.size();
-    std::map<std::string_view, Tide> stranded;
+    std::map<std::string_view, BytesOverTime> stranded;
     for (auto& [hash, handle] : handles) {
       for (const Fault& fault : faults_of(handle)) {
         const Observation& observation = result.emplace_back(describe(fault));
@@ -149,7 +150,7 @@ Observations IpcJoin::finish() {
       }
     }
     std::map<std::string_view, uint64_t> peaks;
-    for (auto& [owner, tide] : stranded) peaks[owner] = tide.peak();
+    for (auto& [owner, bytes] : stranded) peaks[owner] = bytes.peak();
     for (size_t i = first; i < result.size(); ++i) {
       if (auto& importers = result[i].importers) importers->peak_bytes = peaks[result[i].owner];
     }

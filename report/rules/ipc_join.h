@@ -11,7 +11,7 @@ namespace gpuleak::report {
 class IpcJoin {
  public:
   // Takes over the process's holdings that are still exported, since the join may find a graver fault in them.
-  void add(const ProcessView& view, const Fate& fate, Observations& observations);
+  void add(const ProcessView& view, Observations& observations);
   Observations finish();
 
  private:

@@ -8,6 +8,7 @@ report_libraries += static_library(
     'ipc_join.cpp',
     'observation.cpp',
     'rise.cpp',
+    'rules.cpp',
     'violations.cpp',
   ),
   kwargs: report_folder,

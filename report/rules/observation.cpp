@@ -6,8 +6,9 @@
 
 namespace gpuleak::report {
 
-ProcessView::ProcessView(const record::Process& process, ProcessIndex index, std::vector<const Origin*> origins)
-    : record(process), index(index), origins(std::move(origins)) {
+ProcessView::ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index,
+                         std::vector<const Origin*> origins)
+    : record(process), fate(fate), index(index), origins(std::move(origins)) {
   const Curve empty = empty_curve(process);
   std::map<std::tuple<const Origin*, Resource, int32_t, bool>, size_t> positions;
   for (const record::Site& site : process.sites) {
@@ -34,7 +35,7 @@ std::string ProcessView::gpu_uuid(int32_t ordinal) const {
 Observation observe(Kind kind, Resource resource, const Origin& at, const ProcessView& view) {
   Observation observation;
   observation.kind = kind;
-  observation.severity = Severity::error;
+  observation.severity = row_of(kind).severity;
   observation.resource = resource;
   observation.owner = owner_of(at, resource);
   observation.at = &at;
@@ -44,7 +45,7 @@ Observation observe(Kind kind, Resource resource, const Origin& at, const Proces
 }
 
 std::string_view owner_of(const Origin& acquired, Resource resource) {
-  return resource == Resource::tensor && acquired.trace->site ? kApplication : std::string_view(acquired.trace->owner);
+  return row_of(resource).in_pool && acquired.trace->site ? kApplication : std::string_view(acquired.trace->owner);
 }
 
 std::vector<Holder> largest_holders(const std::vector<HeldAt>& held) {

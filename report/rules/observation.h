@@ -21,7 +21,7 @@ struct StackUsage {
 };
 
 struct ProcessView {
-  ProcessView(const record::Process& process, ProcessIndex index, std::vector<const Origin*> origins);
+  ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, std::vector<const Origin*> origins);
 
   [[nodiscard]] const Origin* origin(std::optional<record::StackIndex> stack) const {
     return stack ? origins.at(*stack) : nullptr;
@@ -30,6 +30,7 @@ struct ProcessView {
   [[nodiscard]] std::string gpu_uuid(int32_t ordinal) const;
 
   const record::Process& record;
+  Fate fate;
   ProcessIndex index;
   std::vector<const Origin*> origins;  // by StackIndex
   std::vector<StackUsage> usage;
@@ -64,7 +65,7 @@ struct Observation {
 };
 using Observations = std::vector<Observation>;
 
-// An error at this origin, which is also its owner; the caller changes what differs.
+// At this origin, which is also its owner, and with its kind's severity; the caller changes what differs.
 Observation observe(Kind kind, Resource resource, const Origin& at, const ProcessView& view);
 
 // A tensor lies in PyTorch's pool, but whoever keeps it is the script.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "report/model/result_names.h"
+#include "report/model/code_names.h"
 #include "report/rules/rules.h"
 
 namespace gpuleak::report {

@@ -133,7 +133,7 @@ Line gpu_line(const GpuLoad& gpu) {
 }
 
 Line alert_line(const Alert& alert) {
-  return {alert.text, alert.severity == report::Severity::error ? Style::error : Style::warning};
+  return {alert.text, alert.severity == Severity::error ? Style::error : Style::warning};
 }
 
 // At most `most` lines, the last of which then counts the rest.

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "report/format/text_tools.h"
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
 #include "report/model/site_totals.h"
+#include "report/model/wording.h"
 #include "report/text/words.h"
 
 namespace gpuleak::cli {
@@ -119,10 +119,10 @@ bool hides_a_process(const report::Problem& problem) {
 std::vector<Alert> alerts(const report::Report& report) {
   std::vector<Alert> list;
   for (const report::Problem& problem : report.problems) {
-    if (hides_a_process(problem)) list.push_back({report::Severity::error, problem.message});
+    if (hides_a_process(problem)) list.push_back({Severity::error, problem.message});
   }
   for (const report::Finding& finding : report.findings) {
-    if (finding.severity == report::Severity::note) continue;
+    if (finding.severity == Severity::note) continue;
     std::string text = fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind));
     if (finding.site) {
       const std::string place = report::format_place(*finding.site, {});

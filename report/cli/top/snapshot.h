@@ -28,7 +28,7 @@ struct GpuLoad {
 };
 
 struct Alert {
-  report::Severity severity = report::Severity::note;
+  Severity severity = Severity::note;
   std::string text;
 };
 

@@ -3,7 +3,6 @@ report_libraries += static_library(
   files(
     'checkout.cpp',
     'messages.cpp',
-    'rules.cpp',
   ),
   kwargs: report_folder,
 )

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/model/headline.h"
+#include "report/model/wording.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
 

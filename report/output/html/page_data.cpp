@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "report/format/text_tools.h"
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
 #include "report/model/site_totals.h"
+#include "report/model/wording.h"
 #include "report/output/text/finding_text.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
@@ -113,9 +113,8 @@ class PageData {
  private:
   static Json resources() {
     Json all = Json::object();
-    for (size_t i = 0; i < kResourceKinds; ++i) {
-      const auto resource = static_cast<Resource>(i);
-      all[std::string(name_of(resource))] = {{"noun", resource_noun(resource)}, {"onGpu", occupies_gpu(resource)}};
+    for (const Resource resource : all_values<Resource>()) {
+      all[std::string(name_of(resource))] = {{"noun", row_of(resource).noun}, {"onGpu", occupies_gpu(resource)}};
     }
     return all;
   }

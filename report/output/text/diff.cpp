@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ostream>
 
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
+#include "report/model/wording.h"
 #include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"
 #include "report/policy/baseline.h"

@@ -42,7 +42,7 @@ void add_circumstances(Facts& facts, const Finding& finding, const Report& repor
 }
 
 std::string format_share(const Usage& usage, Resource resource) {
-  return usage.bytes > 0 ? format_bytes(usage.bytes) : format_count(usage.count, resource_noun(resource));
+  return usage.bytes > 0 ? format_bytes(usage.bytes) : format_count(usage.count, row_of(resource).noun);
 }
 
 // Ranks that differ from the most usual amount stand out.
@@ -125,7 +125,7 @@ void add_pressure(Facts& facts, const MemoryPressure& pressure, const RenderOpti
   for (const ResourceTotal& total : pressure.totals) totals.push_back(format_amount(total.resource, total.usage));
   if (!totals.empty()) facts.push_back("the process held " + format_list(totals));
   for (const Holder& holder : pressure.holders) {
-    if (holder.resource == Resource::context || holder.resource == Resource::module) continue;
+    if (row_of(holder.resource).one_per_process) continue;
     facts.push_back(
         fmt::format("  {} from {}", format_amount(holder.resource, holder.usage), format_holder(holder, options)));
   }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
+#include "report/model/wording.h"
 #include "report/output/text/facts.h"
 #include "report/output/text/history_text.h"
 #include "report/output/text/page.h"

@@ -4,35 +4,14 @@
 
 #include <utility>
 
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
+#include "report/model/wording.h"
 
 namespace gpuleak::report {
 namespace {
 
 constexpr size_t kMostLines = 6;
 constexpr size_t kDeepestIndent = 40;
-
-std::string offending_word(const Finding& finding) {
-  std::string released(released_word(finding.resource));
-  switch (finding.kind) {
-    case Kind::double_release: return released + " again";
-    case Kind::release_after_context_destroyed: return "then " + released;
-    case Kind::use_after_release:
-    case Kind::use_after_context_destroyed: return "then used";
-    case Kind::freed_while_imported: return released;
-    case Kind::freed_while_registered: return "unmapped";
-    case Kind::out_of_memory: return "requested";
-    default: return "attempted";
-  }
-}
-
-std::string earlier_release_word(const Finding& finding) {
-  const bool with_context = finding.kind == Kind::leak || finding.kind == Kind::release_after_context_destroyed ||
-                            finding.kind == Kind::use_after_context_destroyed;
-  if (!with_context) return std::string(released_word(finding.resource));
-  return finding.resource == Resource::context ? "destroyed" : "context destroyed";
-}
 
 // From the user's line outwards. Libraries that call back take one line, and the system's frames none.
 std::vector<std::string> folded_lines(const Trace& trace, std::string_view root) {
@@ -91,10 +70,10 @@ std::string describe_call(const Trace& trace) {
 }
 
 void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options) {
-  write_stack(page, acquired_word(finding.resource), stacks.acquired, options);
+  write_stack(page, row_of(finding.resource).acquired, stacks.acquired, options);
   write_stack(page, "imported", stacks.imported, options);
-  write_stack(page, earlier_release_word(finding), stacks.released, options);
-  write_stack(page, offending_word(finding), stacks.offending, options);
+  write_stack(page, fill_in(row_of(finding.kind).earlier_event, finding), stacks.released, options);
+  write_stack(page, fill_in(row_of(finding.kind).offending_event, finding), stacks.offending, options);
 }
 
 }  // namespace gpuleak::report

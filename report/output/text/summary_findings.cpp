@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <map>
 
-#include "report/model/headline.h"
 #include "report/model/phrases.h"
+#include "report/model/wording.h"
 #include "report/output/text/facts.h"
 #include "report/output/text/summary_text.h"
 #include "report/text/words.h"
@@ -63,10 +63,10 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
     if (!is_about_holding(finding.kind)) {
       write_note(page, one_line(finding, options) + (finding.kind == Kind::out_of_memory ? "; a retry succeeded" : ""));
     } else if (finding.owner != kApplication) {
-      if (!is_bookkeeping(finding.resource)) libraries[finding.owner].push_back(&finding);
+      if (!row_of(finding.resource).bookkeeping) libraries[finding.owner].push_back(&finding);
     } else if (finding.kind == Kind::leak) {
       usual.push_back(&finding);
-    } else if (!is_bookkeeping(finding.resource)) {
+    } else if (!row_of(finding.resource).bookkeeping) {
       unfinished.push_back(&finding);
     }
   }

@@ -74,7 +74,7 @@ std::string holders_of(const Peak& peak, const RenderOptions& options) {
 void write_peaks(Page& page, const Report& report, const RenderOptions& options) {
   std::vector<const Peak*> peaks;
   for (const Peak& peak : report.peaks) {
-    if (options.notes || !is_bookkeeping(peak.resource)) peaks.push_back(&peak);
+    if (options.notes || !row_of(peak.resource).bookkeeping) peaks.push_back(&peak);
   }
   std::ranges::stable_sort(peaks, std::greater<>(), [](const Peak* peak) {
     return std::tuple(occupies_gpu(peak->resource), peak->usage.bytes, peak->usage.count);
@@ -82,7 +82,7 @@ void write_peaks(Page& page, const Report& report, const RenderOptions& options)
   std::vector<std::string> lesser;
   for (const Peak* peak : peaks) {
     const std::string amount = brief_amount(peak->resource, peak->usage);
-    if (peak != peaks.front() && peak->resource != Resource::tensor && !options.notes) {
+    if (peak != peaks.front() && !row_of(peak->resource).in_pool && !options.notes) {
       lesser.push_back(amount);
       continue;
     }

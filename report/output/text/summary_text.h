@@ -15,15 +15,9 @@ void write_endings(Page& page, const Report& report, const RenderOptions& option
 // Peaks with their holders, and the driver's figure beside the tracked one.
 void write_memory(Page& page, const Report& report, const RenderOptions& options);
 
-// Kinds that cost next to nothing, or only show memory that is counted elsewhere. Summaries leave them out.
-constexpr bool is_bookkeeping(Resource resource) {
-  return resource == Resource::context || resource == Resource::module || resource == Resource::vmm_mapping ||
-         resource == Resource::vmm_reservation;
-}
-
 // Memory by its size alone.
 inline std::string brief_amount(Resource resource, Usage usage) {
-  if (resource_noun(resource).ends_with(" memory")) usage.count = 1;
+  if (row_of(resource).is_memory) usage.count = 1;
   return format_amount(resource, usage);
 }
 

@@ -88,7 +88,7 @@ std::vector<report::Location> Job::locate(const record::Module& /*module*/, uint
 
 std::vector<report::Finding> faults(const report::Report& report) {
   std::vector<report::Finding> found = report.findings;
-  std::erase_if(found, [](const report::Finding& finding) { return finding.severity == report::Severity::note; });
+  std::erase_if(found, [](const report::Finding& finding) { return finding.severity == Severity::note; });
   return found;
 }
 

@@ -1,0 +1,60 @@
+// What can be acquired and released. resources.def has one row for each; this says what the columns mean.
+#pragma once
+#include <cstdint>
+
+#include "report/format/names.h"
+
+namespace gpuleak {
+
+enum class Resource : uint8_t {
+#define RESOURCE(identifier, ...) identifier,
+#include "report/format/resources.def"
+#undef RESOURCE
+};
+
+struct ReleaseCalls {
+  std::string_view driver{};
+  std::string_view runtime{};  // where the runtime has a call of its own
+};
+
+struct ResourceRow {
+  std::string_view name;
+  std::string_view noun;
+  std::string_view acquired = "created";
+  std::string_view released = "destroyed";
+  ReleaseCalls release{};                // report/model/releases.cpp has those that depend on the acquiring call
+  std::string_view peak_word{};          // names its peak in the verdict; without one it is left out
+  std::string_view usual_because{};      // why holding any number until the exit is no fault, if it is none
+  bool is_memory = false;                // its amount is a size, not a number of things
+  bool occupies_gpu = false;             // in its own right: not inside another allocation, nor a view of one
+  bool in_pool = false;                  // a piece of a library's pool, which is its caller's to keep or release
+  bool one_per_process = false;          // programs rightly leave one to the exit, and the runtime has its own
+  bool one_per_peer = false;             // so there are more in a larger job
+  bool bookkeeping = false;              // costs next to nothing, or is counted elsewhere: summaries leave it out
+  bool used_by_library_threads = false;  // so a reset that takes it away can crash a library
+  bool addressable_on_host = false;
+};
+
+inline constexpr auto kResourceTable = std::to_array<ResourceRow>({
+#define RESOURCE(identifier, ...) {__VA_ARGS__},
+#include "report/format/resources.def"
+#undef RESOURCE
+});
+
+constexpr size_t kResourceKinds = kResourceTable.size();
+
+template <>
+struct Names<Resource> {
+  static constexpr auto all = names_in_table(kResourceTable);
+};
+
+constexpr const ResourceRow& row_of(Resource resource) { return kResourceTable[static_cast<size_t>(resource)]; }
+
+constexpr bool occupies_gpu(Resource resource) { return row_of(resource).occupies_gpu; }
+
+// Whether one call stack may hold so many at the exit without a fault.
+constexpr bool is_usual_at_exit(Resource resource, uint64_t count) {
+  return !row_of(resource).usual_because.empty() || (row_of(resource).one_per_process && count == 1);
+}
+
+}  // namespace gpuleak

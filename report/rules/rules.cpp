@@ -1,0 +1,23 @@
+#include "report/rules/rules.h"
+
+#include <array>
+
+namespace gpuleak::report {
+
+Rule observe_holdings, observe_growth, observe_violations, observe_fatal_reset, observe_out_of_memory,
+    observe_idle_contexts;
+
+Observations apply_rules(const ProcessView& view) {
+  constexpr std::array kRules{
+      observe_holdings,     // what was held at the end, or swept away with its context
+      observe_growth,       // after the holdings, since growth is folded into a leak that is an error
+      observe_violations,   // every kind that the preload's checks record
+      observe_fatal_reset,  // after the violations, which explain a crash better
+      observe_out_of_memory, observe_idle_contexts,
+  };
+  Observations observations;
+  for (Rule* rule : kRules) rule(view, observations);
+  return observations;
+}
+
+}  // namespace gpuleak::report
