@@ -1,5 +1,4 @@
 fmt_dep = dependency('fmt', include_type: 'system')
-cli11_dep = dependency('CLI11', include_type: 'system')
 report_deps = [format_dep, fmt_dep, dependency('libdw'), dependency('libelf'), threads_dep, dl_dep]
 
 # Each folder is one library, compiled as one unit: most of a small file's cost is the standard library's templates.
@@ -12,4 +11,4 @@ foreach folder : fs.read('layers.txt').strip().split('\n')
 endforeach
 report_dep = declare_dependency(link_with: report_libraries, dependencies: report_deps)
 
-gpuleak_cli = executable('gpuleak', 'cli/main.cpp', dependencies: [report_dep, cli11_dep], install: true)
+gpuleak_cli = executable('gpuleak', cli_main, dependencies: report_dep, install: true)

@@ -7,6 +7,7 @@
 
 #include "report/evidence/evidence.h"
 #include "report/format/input_error.h"
+#include "report/format/variables.h"
 #include "report/system/files.h"
 
 namespace gpuleak::report {
@@ -127,7 +128,7 @@ Listing list_evidence(const std::vector<fs::path>& paths, const Selection& selec
 
 std::vector<fs::path> paths_or_newest_run(const std::vector<std::string>& given) {
   if (!given.empty()) return {given.begin(), given.end()};
-  if (const std::string folder = environment_variable("GPULEAK_DIR"); !folder.empty()) return {folder};
+  if (const std::string folder = environment_variable(variable::kDir.name); !folder.empty()) return {folder};
   std::vector<fs::path> runs;
   for (const std::string& name : names_in(".")) {
     if (is_run_folder(name)) runs.emplace_back(name);

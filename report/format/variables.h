@@ -33,7 +33,7 @@ constexpr Variable kRunId{"GPULEAK_RUN_ID", "", ""};
 // The pid of `gpuleak run`.
 constexpr Variable kRunParent{"GPULEAK_RUN_PARENT", "", ""};
 
-constexpr std::array kAll{kDir,     kTensors, kPatch,      kQuiet, kLedgerDir, kUnwinder,
-                          kLibrary, kAutoDir, kMarkedRank, kRunId, kRunParent};
+inline constexpr std::array kAll{kDir,     kTensors, kPatch,      kQuiet, kLedgerDir, kUnwinder,
+                                 kLibrary, kAutoDir, kMarkedRank, kRunId, kRunParent};
 
 }  // namespace gpuleak::variable

@@ -5,8 +5,8 @@ report_libraries += static_library(
     'screen.cpp',
     'snapshot.cpp',
     'terminal.cpp',
-    'top.cpp',
     'view.cpp',
+    'watch.cpp',
   ),
-  kwargs: report_folder,
+  kwargs: cli_folder,
 )

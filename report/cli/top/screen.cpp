@@ -37,20 +37,18 @@ struct Columns {
 };
 
 // Cut or padded to that many cells. What the locale cannot show becomes a question mark.
-std::string fit(std::string_view text, size_t columns) {
+std::string fit(std::string_view text, size_t columns, bool unicode) {
   std::string fitted;
   size_t used = 0;
   while (!text.empty()) {
-    std::mbstate_t state{};
-    wchar_t character = 0;
-    const size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
-    const bool decoded = length > 0 && length <= text.size();
-    const int cells = decoded ? wcwidth(character) : -1;
+    // To a terminal that does not read UTF-8, each byte is a character.
+    const report::Character character = report::first_character(unicode ? text : text.substr(0, 1));
+    const int cells = character.valid ? wcwidth(static_cast<wchar_t>(character.code)) : -1;
     const size_t width = cells < 0 ? 1 : static_cast<size_t>(cells);
     if (used + width > columns) break;
     used += width;
-    fitted += cells < 0 ? std::string_view("?") : text.substr(0, length);
-    text.remove_prefix(decoded ? length : 1);
+    fitted += cells < 0 ? std::string_view("?") : text.substr(0, character.length);
+    text.remove_prefix(character.length);
   }
   return fitted.append(columns - used, ' ');
 }
@@ -114,7 +112,8 @@ std::string join(const Cells& cells, const View& view, Columns columns) {
 std::string heading(const View& view, Columns columns) {
   const auto title = [&](SortKey key, const std::string& name) { return view.sort == key ? "*" + name : name; };
   return join({title(SortKey::size, "SIZE"), title(SortKey::count, "COUNT"), title(SortKey::growth, "GROWTH"),
-               fit("TREND", kTrendWidth), view.processes ? "STATE" : "RESOURCE", view.processes ? "PROCESS" : "SITE"},
+               fit("TREND", kTrendWidth, view.unicode), view.processes ? "STATE" : "RESOURCE",
+               view.processes ? "PROCESS" : "SITE"},
               view, columns);
 }
 
@@ -192,7 +191,7 @@ std::vector<std::string> screen_lines(const Snapshot& snapshot, const View& view
   drawn.reserve(lines.size());
   for (const Line& line : lines) {
     drawn.push_back(fmt::format("\x1b[{}m{}\x1b[0m", attributes(line.style, view.colour),
-                                fit(report::terminal_safe(line.text), size.columns)));
+                                fit(report::terminal_safe(line.text), size.columns, view.unicode)));
   }
   return drawn;
 }

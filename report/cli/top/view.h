@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "report/cli/top/snapshot.h"
-#include "report/cli/top/top.h"
+#include "report/cli/top/watch.h"
 
 namespace gpuleak::cli {
 

@@ -1,7 +1,7 @@
 // What users write: suppressions, library lists and output flags.
 #include <catch2/catch.hpp>
 
-#include "report/cli/outputs.h"
+#include "report/cli/io/outputs.h"
 #include "report/format/input_error.h"
 #include "report/policy/suppressions.h"
 #include "tests/unit/report/builders.h"

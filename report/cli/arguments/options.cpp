@@ -1,0 +1,221 @@
+#include "report/cli/arguments/options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/cli/arguments/values.h"
+#include "report/format/text_tools.h"
+#include "report/format/variables.h"
+#include "report/output/registry.h"
+
+namespace gpuleak::cli {
+namespace {
+
+using V = const Value&;
+
+Names format_names() {
+  Names names;
+  for (const report::OutputFormat& format : report::output_formats()) names.push_back(format.name);
+  return names;
+}
+
+void pass_on(Request& request, const variable::Variable& variable) {
+  request.run.variables[variable.name] = variable.setting;
+}
+
+void store_baseline(Request& request, V file) {
+  if (file.text.empty() && request.command->syntax != Syntax::sanitizer)
+    throw InputError("give the name of a JSON report");
+  request.baseline = file.text;
+}
+
+void store_source_root(Request& request, V folder) {
+  request.render.source_root = folder_from(folder.text);
+  request.render.source_root_given = !folder.text.empty();
+}
+
+void store_path(Request& request, V path) { request.paths.push_back(path.text); }
+
+void refuse_other_tools(Request& /*request*/, V tool) {
+  if (report::lower_case(tool.text) == "memcheck") return;
+  throw InputError(
+      fmt::format("gpuleak stands in only for the leak check of memcheck and does not check device accesses; run "
+                  "compute-sanitizer for {}",
+                  tool.text));
+}
+
+// Where a choice is cast to an enumeration, the choices are in the order of the enumerators.
+// clang-format off
+std::vector<Option> options_that_act() {
+  using enum Takes;
+  return {
+    {.flags = "PATH", .takes = many, .commands = {"report"},
+     .help = "Folders, ledgers or JSON reports (default: `$GPULEAK_DIR`, or the newest run here)", .store = store_path},
+    {.flags = "PATH", .takes = many, .commands = {"top"},
+     .help = "Report folders (default: `$GPULEAK_DIR`, or the newest run here)", .store = store_path},
+    {.flags = "BEFORE", .takes = one, .commands = {"diff"}, .help = "A folder or a JSON report", .store = store_path},
+    {.flags = "AFTER", .takes = one, .commands = {"diff"}, .help = "Another", .store = store_path},
+    {.flags = "FILE", .takes = many, .commands = {"fill-pages"}, .help = "A page of the docs, or the man page's source",
+     .store = store_path},
+
+    {.flags = "--dir", .takes = one, .value = "DIR", .commands = {"run"},
+     .help = "The report folder (default: `$GPULEAK_DIR`, or a new one here)",
+     .detail = "A new one is named `gpuleak.PROGRAM.JOB`",
+     .store = [](Request& r, V v) { r.run.folder = v.text; }},
+    {.flags = "--tensors", .commands = {"run"},
+     .help = "Also track the [tensors inside PyTorch's pool](growth.md)",
+     .store = [](Request& r, V) { pass_on(r, variable::kTensors); }},
+    {.flags = "--no-patch", .commands = {"run"},
+     .help = "Patch no code, and miss [late calls](recording.md#late-calls) to a static runtime",
+     .store = [](Request& r, V) { pass_on(r, variable::kPatch); }},
+
+    {.flags = "-d,--interval", .takes = one, .value = "SECONDS", .commands = {"top"},
+     .help = "Time between readings (default: 1)",
+     .store = [](Request& r, V v) { r.top.interval = seconds_between(v.text, 0.05, 86400); }},
+    {.flags = "--sort", .takes = last, .choices = {"size", "growth", "count"}, .commands = {"top"},
+     .help = "The first order of the rows",
+     .store = [](Request& r, V v) { r.top.sort = static_cast<SortKey>(v.choice); }},
+    {.flags = "--processes", .commands = {"top"},
+     .help = "List processes instead of sites",
+     .store = [](Request& r, V) { r.top.processes = true; }},
+    {.flags = "--plain", .commands = {"top"},
+     .help = "Print tables, as when the output is no terminal",
+     .store = [](Request& r, V) { r.top.plain = true; }},
+    {.flags = "-n,--iterations", .takes = one, .value = "N", .commands = {"top"},
+     .help = "Stop after N readings",
+     .store = [](Request& r, V v) { r.top.iterations = count_between(v.text, 1, 1'000'000'000); }},
+
+    {.flags = "--tool", .takes = last, .value = "memcheck", .commands = {"memcheck"},
+     .help = "The other tools are refused",
+     .store = refuse_other_tools},
+    {.flags = "--leak-check", .takes = last, .choices = {"full", "no"}, .commands = {"memcheck"},
+     .help = "With `no`, report only ordering violations (default: `full`)",
+     .store = [](Request& r, V v) { r.memcheck.leak_check = v.choice == 0; }},
+    {.flags = "--log-file", .takes = last, .value = "FILE", .commands = {"memcheck"},
+     .help = "Write the log here; `%p` is gpuleak's pid and `%q{VAR}` a variable",
+     .detail = "`%%` is a percent sign. The default is standard output",
+     .store = [](Request& r, V v) { r.memcheck.log_file = log_name_from(v.text); }},
+    {.flags = "--error-exitcode", .takes = last, .value = "N", .commands = {"memcheck"},
+     .help = "The status for findings (default: 23)",
+     .detail = "CTest fails a test only by its status",
+     .store = [](Request& r, V v) { r.memcheck.error_status = exit_status_from(v.text); }},
+    {.flags = "--require-cuda-init", .takes = last, .choices = {"yes", "no"}, .commands = {"memcheck"},
+     .help = "With `no`, a program that does not use CUDA passes (default: `yes`)",
+     .store = [](Request& r, V v) { r.analysis.allow_no_cuda = v.choice == 1; }},
+    {.flags = "--print-prefix", .takes = last, .value = "TEXT", .commands = {"memcheck"},
+     .help = "What each line of the log starts with",
+     .store = [](Request& r, V v) { r.memcheck.prefix = v.text; }},
+
+    {.flags = "--probe", .commands = {"doctor"}, .store = [](Request& r, V) { r.probe = true; }},
+
+    {.flags = "--suppressions", .takes = many, .value = "FILE", .commands = {"run", "report", "diff", "top", "memcheck"},
+     .group = "Analysis", .help = "Hide what these [`KIND:PATTERN` rules](suppressions.md) match",
+     .store = [](Request& r, V v) { r.analysis.suppression_files.push_back(v.text); }},
+    {.flags = "--own", .takes = many, .value = "PATTERN", .commands = {"run", "report", "diff", "top", "memcheck"},
+     .group = "Analysis", .help = "Count this [known library](libraries.md) as your own code",
+     .store = [](Request& r, V v) { r.analysis.own.push_back(v.text); }},
+    {.flags = "--libraries", .takes = many, .value = "FILE", .commands = {"run", "report", "diff", "top"},
+     .group = "Analysis", .help = "Add to the [list of known libraries](libraries.md)",
+     .store = [](Request& r, V v) { r.analysis.library_files.push_back(v.text); }},
+    {.flags = "--debug-dir", .takes = many, .value = "DIR", .commands = {"run", "report", "diff", "top"},
+     .group = "Analysis", .help = "Look here too for binaries and debug files",
+     .store = [](Request& r, V v) { r.analysis.debug_folders.push_back(v.text); }},
+    {.flags = "--source-root", .takes = one, .value = "DIR", .commands = {"run", "report", "diff", "top"},
+     .group = "Analysis", .help = "Show paths relative to this folder",
+     .detail = "The formats for CI systems default to the top of the git checkout, and the others to the working "
+               "directory",
+     .store = store_source_root},
+
+    {.flags = "--fail-on", .takes = last, .choices = {"error", "warning", "never"},
+     .commands = {"run", "report", "diff", "memcheck"},
+     .group = "Verdict", .help = "The least severity that gives status 23 (default: `error`)",
+     .store = [](Request& r, V v) { r.render.fail_on = static_cast<report::FailOn>(v.choice); }},
+    {.flags = "--allow-no-cuda", .commands = {"run", "report", "diff"},
+     .group = "Verdict", .help = "Pass a run in which no process used CUDA",
+     .detail = "It needs proof that the preload loaded, which `run` and ranks leave",
+     .store = [](Request& r, V) { r.analysis.allow_no_cuda = true; }},
+    {.flags = "--baseline", .takes = one, .value = "FILE", .commands = {"run", "report", "memcheck"},
+     .group = "Verdict", .help = "Fail only on what is [new or larger](baselines.md) since this JSON report",
+     .detail = "`run` and `report` also list the fixed findings",
+     .store = store_baseline},
+
+    {.flags = "--notes", .commands = {"run", "report", "diff"},
+     .group = "Output", .help = "List the notes too, such as what libraries hold",
+     .detail = "It also lists each suppressed and kept finding, peak and GPU, and the stacks of libraries' warnings",
+     .store = [](Request& r, V) { r.render.notes = true; }},
+    {.flags = "--full-stacks", .commands = {"run", "report", "diff"},
+     .group = "Output", .help = "Show every frame and every call path",
+     .store = [](Request& r, V) { r.render.full_stacks = true; }},
+    {.flags = "--color,--colour", .takes = last, .choices = {"auto", "always", "never"},
+     .commands = {"run", "report", "diff"},
+     .group = "Output", .help = "Default: on a terminal, unless `NO_COLOR` is set",
+     .store = [](Request& r, V v) { r.colour = static_cast<Colour>(v.choice); }},
+    {.flags = "--format", .takes = many, .value = "FORMAT", .choices = format_names(), .commands = {"run", "report"},
+     .group = "Output", .help = fmt::format("`{}`", fmt::join(format_names(), "`, `")),
+     .detail = "The default is `text`. Give each format its own `-o`",
+     .store = [](Request& r, V v) { r.outputs.in_order.push_back({true, v.text}); }},
+    {.flags = "-o,--output", .takes = many, .value = "FILE", .commands = {"run", "report"},
+     .group = "Output", .help = "Where the `--format` before it goes; alone, its extension picks one",
+     .detail = "An extension that no format has gives text",
+     .store = [](Request& r, V v) { r.outputs.in_order.push_back({false, v.text}); }},
+    {.flags = "--gen-suppressions", .takes = optional, .value = "FILE", .commands = {"run", "report"},
+     .group = "Output", .help = "Write [rules](suppressions.md) that hide every error and warning (no FILE: print them)",
+     .store = [](Request& r, V v) { r.outputs.suppressions = v.text; }},
+  };
+}
+// clang-format on
+
+// These tune compute-sanitizer's device checks or printing. Existing CI jobs pass them, and they change nothing here.
+void add_ignored(std::vector<Option>& options) {
+  for (const char* flags : {
+           "--check-api-memory-access",
+           "--check-device-heap",
+           "--check-exit-code",
+           "--demangle",
+           "--destroy-on-device-error",
+           "--force-synchronization-limit",
+           "--kernel-name",
+           "--kernel-name-exclude",
+           "--launch-count",
+           "--launch-skip",
+           "--launch-timeout",
+           "--num-callers-device",
+           "--num-callers-host",
+           "--nvtx",
+           "--padding",
+           "--print-level",
+           "--print-limit",
+           "--report-api-errors",
+           "--show-backtrace",
+           "--strip-paths",
+           "--target-processes",
+           "--track-stream-ordered-races",
+       }) {
+    options.push_back({.flags = flags, .takes = Takes::last, .commands = {"memcheck"}});
+  }
+  for (const char* flags : {"--check-cache-control", "--force-blocking-launches", "--print-session-details", "--quiet"})
+    options.push_back({.flags = flags, .takes = Takes::old_yes_no, .commands = {"memcheck"}});
+}
+
+}  // namespace
+
+bool Option::is_for(const Command& command) const {
+  return std::find(commands.begin(), commands.end(), command.name) != commands.end();
+}
+
+std::string Option::value_text() const {
+  const std::string text = value.empty() ? fmt::format("{}", fmt::join(choices, "|")) : std::string(value);
+  return takes == Takes::optional ? "[" + text + "]" : text;
+}
+
+const std::vector<Option>& all_options() {
+  static const std::vector<Option> table = [] {
+    std::vector<Option> options = options_that_act();
+    add_ignored(options);
+    return options;
+  }();
+  return table;
+}
+
+}  // namespace gpuleak::cli

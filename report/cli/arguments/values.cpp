@@ -1,0 +1,73 @@
+#include "report/cli/arguments/values.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <filesystem>
+
+#include "report/format/input_error.h"
+
+namespace gpuleak::cli {
+
+using report::InputError;
+
+double seconds_between(const std::string& text, double least, double most) {
+  char* rest = nullptr;
+  const double seconds = std::strtod(text.c_str(), &rest);
+  if (!text.empty() && *rest == '\0' && seconds >= least && seconds <= most) return seconds;
+  throw InputError(fmt::format("give a number of seconds from {} to {}", least, most));
+}
+
+int64_t count_between(const std::string& text, int64_t least, int64_t most) {
+  char* rest = nullptr;
+  const int64_t count = std::strtoll(text.c_str(), &rest, 0);
+  if (!text.empty() && *rest == '\0' && count >= least && count <= most) return count;
+  throw InputError(fmt::format("give a number from {} to {}", least, most));
+}
+
+int exit_status_from(const std::string& text) {
+  int status = 0;
+  const char* end = text.data() + text.size();
+  const auto [rest, error] = std::from_chars(text.data(), end, status);
+  // 256 would become a passing 0.
+  if (error != std::errc() || rest != end || status < 0 || status > 255)
+    throw InputError("give a number from 0 to 255");
+  return status;
+}
+
+std::string log_name_from(const std::string& pattern) {
+  std::string name;
+  for (std::string_view rest = pattern; !rest.empty();) {
+    size_t used = 2;
+    if (rest.starts_with("%p")) {
+      name += std::to_string(getpid());
+    } else if (rest.starts_with("%%")) {
+      name += '%';
+    } else if (rest.starts_with("%q{") && rest.find('}') != std::string_view::npos) {
+      used = rest.find('}') + 1;
+      const std::string variable(rest.substr(3, used - 4));
+      const char* value = std::getenv(variable.c_str());
+      if (value == nullptr) throw InputError(fmt::format("the variable {} is not set", variable));
+      name += value;
+    } else if (rest.starts_with('%')) {
+      throw InputError("a % must be part of %p, %q{VARIABLE} or %%");
+    } else {
+      used = 1;
+      name += rest.front();
+    }
+    rest.remove_prefix(used);
+  }
+  if (name.empty()) throw InputError("the file's name is empty");
+  return name;
+}
+
+std::string folder_from(const std::string& path) {
+  std::error_code ignored;
+  std::string folder = std::filesystem::absolute(path.empty() ? "." : path, ignored).lexically_normal();
+  if (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  return folder;
+}
+
+}  // namespace gpuleak::cli

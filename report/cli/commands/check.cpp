@@ -1,0 +1,33 @@
+#include "report/cli/commands/check.h"
+
+#include "report/policy/baseline.h"
+
+namespace gpuleak::cli {
+
+Check::Check(const AnalysisOptions& analysis, std::string baseline, Show show)
+    : loader_(analysis), baseline_name_(std::move(baseline)), show_(std::move(show)) {
+  if (!baseline_name_.empty()) baseline_ = report::read_baseline(baseline_name_);
+}
+
+int Check::read(const std::vector<std::filesystem::path>& paths, const report::Selection& selection) {
+  report::Report result = loader_.load(paths, selection);
+  if (baseline_) report::apply_baseline(result, *baseline_, baseline_name_);
+  return show_(result);
+}
+
+Check::Result Check::run(const RunOptions& options) {
+  const RunOutcome outcome = run_preloaded(options);
+  const int own_status = shell_status(outcome.ending);
+  const int status = outcome.last ? read({outcome.folder}, outcome.selection) : report::kStatusClean;
+  return {own_status != 0 ? own_status : status, outcome};
+}
+
+Check presenting_check(const Request& request, Presentation presentation) {
+  return {with_progress(request.analysis), request.baseline,
+          [presentation = std::move(presentation)](const report::Report& result) {
+            return present(result, presentation) ? exit_status(result, presentation.options.fail_on)
+                                                 : report::kStatusNoVerdict;
+          }};
+}
+
+}  // namespace gpuleak::cli

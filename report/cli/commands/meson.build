@@ -1,0 +1,16 @@
+report_libraries += static_library(
+  'cli_commands',
+  files(
+    'check.cpp',
+    'commands.cpp',
+    'diff.cpp',
+    'doctor.cpp',
+    'driver.cpp',
+    'fill_pages.cpp',
+    'memcheck.cpp',
+    'report.cpp',
+    'run.cpp',
+    'top.cpp',
+  ),
+  kwargs: cli_folder,
+)

@@ -1,0 +1,13 @@
+report_libraries += static_library(
+  'cli_launch',
+  files(
+    'child.cpp',
+    'preload_path.cpp',
+    'roster.cpp',
+    'run_preloaded.cpp',
+    'scratch_folder.cpp',
+  ),
+  cpp_args: ['-DGPULEAK_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+             '-DGPULEAK_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir'))],
+  kwargs: cli_folder,
+)
