@@ -48,7 +48,7 @@ void mark_first_failure(std::vector<Process>& processes) {
   std::vector<Process*> killed;
   for (Process& process : processes) {
     if (failed_by_itself(process)) failed.push_back(&process);
-    if (process.state == ProcessState::terminated && !process.replaced) killed.push_back(&process);
+    if (process.end() == End::killed) killed.push_back(&process);
   }
   const auto end = [](const Process* process) { return static_cast<double>(process->start) / 1e3 + process->seconds; };
   if (!failed.empty()) {

@@ -165,6 +165,9 @@ struct CallUnderWay {
   std::optional<Frame> site;
 };
 
+// `failed` is an exit with another status than 0.
+enum class End : uint8_t { succeeded, failed, replaced, killed, running };
+
 struct Process {
   std::string host;
   uint32_t pid = 0;
@@ -181,6 +184,13 @@ struct Process {
   std::vector<CallUnderWay> under_way;
   Timeline gpu_bytes;
   Timeline pinned_bytes;
+
+  [[nodiscard]] End end() const {
+    if (state == ProcessState::running) return End::running;
+    if (replaced) return End::replaced;
+    if (state == ProcessState::terminated) return End::killed;
+    return ending.failed() ? End::failed : End::succeeded;
+  }
 };
 
 // A command that `gpuleak run` started, whether or not it used CUDA itself.

@@ -5,6 +5,7 @@
 #include "report/model/phrases.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
+#include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 
@@ -38,7 +39,8 @@ void render_github(const Report& report, const RenderOptions& options, std::ostr
   for (const Problem& problem : report.problems) {
     annotate("error", "", fmt::format("gpuleak: {}", name_of(problem.cause)), terminal_safe(problem.message), out);
   }
-  if (!finished(report)) annotate("warning", "", "gpuleak: unfinished run", terminal_safe(verdict(report)), out);
+  if (!outcome_of(report).finished())
+    annotate("warning", "", "gpuleak: unfinished run", terminal_safe(verdict(report)), out);
   for (const Finding* finding : shown_findings(report, options)) {
     const SourceLine location = checkout.locate(*finding);
     const std::string file = percent_encode(terminal_safe(location.path), special_in_property);

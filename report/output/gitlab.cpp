@@ -5,6 +5,7 @@
 
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
+#include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 
@@ -49,7 +50,7 @@ void render_gitlab(const Report& report, const RenderOptions& options, std::ostr
     issues.push_back(issue(name_of(finding->kind), finding->id, severity_of(*finding), summary_of(*finding, report),
                            checkout.locate(*finding)));
   }
-  if (!finished(report)) {
+  if (!outcome_of(report).finished()) {
     issues.push_back(issue("unfinished", "unfinished", "info", terminal_safe(verdict(report)), pipeline));
   }
   out << issues.dump(1, ' ', true, Json::error_handler_t::replace) << '\n';

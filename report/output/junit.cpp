@@ -7,6 +7,7 @@
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"
+#include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 
@@ -21,27 +22,30 @@ constexpr size_t kLongestAttribute = 300;
 // Of text that is terminal_safe apart from its line ends. XML also forbids U+FFFE and U+FFFF.
 std::string xml(std::string_view text) {
   std::string escaped;
-  for (const char c : text) {
-    switch (c) {
+  while (!text.empty()) {
+    const Character next = first_character(text);
+    switch (next.code) {
       case '&': escaped += "&amp;"; break;
       case '<': escaped += "&lt;"; break;
       case '>': escaped += "&gt;"; break;
       case '"': escaped += "&quot;"; break;
-      default: escaped += c;
+      case 0xfffe:
+      case 0xffff: escaped += "\ufffd"; break;
+      default: escaped += text.substr(0, next.length);
     }
-    if (escaped.ends_with("\xef\xbf\xbe") || escaped.ends_with("\xef\xbf\xbf")) escaped.back() = '\xbd';
+    text.remove_prefix(next.length);
   }
   return escaped;
 }
 
 std::string attribute(std::string_view text) { return xml(shorten(terminal_safe(text), kLongestAttribute)); }
 
-enum class Outcome : uint8_t { passed, failure, error, skipped };
+enum class Result : uint8_t { passed, failure, error, skipped };
 
 struct TestCase {
   std::string_view group;
   std::string name;
-  Outcome outcome = Outcome::passed;
+  Result result = Result::passed;
   std::string message;
   std::string detail{};  // terminal_safe
   std::string file{};
@@ -59,41 +63,40 @@ class Suite {
     const std::string detail = has_room ? xml(shorten(test.detail, kLongestDetail)) : attribute(test.message);
     cases_ += fmt::format(">\n      {}\n    </testcase>\n", body(test, detail));
     ++tests_;
-    ++outcomes_[test.outcome];
+    ++results_[test.result];
   }
 
   void write(double seconds, std::ostream& out) {
     const std::string counts = fmt::format(R"(name="gpuleak" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
-                                           tests_, outcomes_[Outcome::failure], outcomes_[Outcome::error], seconds);
+                                           tests_, results_[Result::failure], results_[Result::error], seconds);
     out << fmt::format(
                "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0} skipped=\"{1}\">\n",
-               counts, outcomes_[Outcome::skipped])
+               counts, results_[Result::skipped])
         << cases_ << "  </testsuite>\n</testsuites>\n";
   }
 
  private:
   static std::string body(const TestCase& test, const std::string& detail) {
-    if (test.outcome == Outcome::passed) return fmt::format("<system-out>{}</system-out>", detail);
-    if (test.outcome == Outcome::skipped) return fmt::format(R"(<skipped message="{}"/>)", attribute(test.message));
-    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",
-                       test.outcome == Outcome::error ? "error" : "failure", test.group, attribute(test.message),
-                       detail);
+    if (test.result == Result::passed) return fmt::format("<system-out>{}</system-out>", detail);
+    if (test.result == Result::skipped) return fmt::format(R"(<skipped message="{}"/>)", attribute(test.message));
+    return fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", test.result == Result::error ? "error" : "failure",
+                       test.group, attribute(test.message), detail);
   }
 
   std::string cases_;
   std::map<std::string, size_t> names_;
-  std::map<Outcome, size_t> outcomes_;
+  std::map<Result, size_t> results_;
   size_t tests_ = 0;
 };
 
 // CI systems follow a test across commits by its name, so that holds no size and no line.
-TestCase test_for(const Finding& finding, Outcome outcome, std::string_view why, const Checkout& checkout) {
+TestCase test_for(const Finding& finding, Result result, std::string_view why, const Checkout& checkout) {
   const bool has_function = finding.site && !finding.site->function.empty();
   const SourceLine location = checkout.locate(finding);
   return {name_of(finding.kind),
           fmt::format("[{}] {} in {}", finding.id, name_of(finding.resource),
                       has_function ? finding.site->function : finding.owner),
-          outcome,
+          result,
           std::string(why) + headline(finding),
           "",
           location.inside ? location.path : ""};
@@ -107,24 +110,24 @@ void render_junit(const Report& report, const RenderOptions& options, std::ostre
   const Checkout checkout(report, plain);
   Suite suite;
   for (const Problem& problem : report.problems) {
-    suite.add({"evidence", std::string(name_of(problem.cause)), Outcome::error, problem.message,
+    suite.add({"evidence", std::string(name_of(problem.cause)), Result::error, problem.message,
                terminal_safe(problem.message)});
   }
   if (report.complete()) {
     suite.add({"evidence", "every process was checked to its exit",
-               finished(report) ? Outcome::passed : Outcome::skipped, verdict(report)});
+               outcome_of(report).finished() ? Result::passed : Result::skipped, verdict(report)});
   }
   for (const Finding* finding : shown_findings(report, options)) {
-    TestCase test = test_for(
-        *finding, counts_as_failure(*finding, options.fail_on) ? Outcome::failure : Outcome::passed, "", checkout);
+    TestCase test = test_for(*finding, counts_as_failure(*finding, options.fail_on) ? Result::failure : Result::passed,
+                             "", checkout);
     test.detail = finding_text(*finding, report, checkout.options()) + seen_in(*finding, report);
     suite.add(test);
   }
-  for (const Finding& finding : report.fixed) suite.add(test_for(finding, Outcome::passed, "fixed: ", checkout));
+  for (const Finding& finding : report.fixed) suite.add(test_for(finding, Result::passed, "fixed: ", checkout));
   for (const Finding& finding : report.baselined)
-    suite.add(test_for(finding, Outcome::skipped, "in the baseline: ", checkout));
+    suite.add(test_for(finding, Result::skipped, "in the baseline: ", checkout));
   for (const Finding& finding : report.suppressed)
-    suite.add(test_for(finding, Outcome::skipped, "suppressed: ", checkout));
+    suite.add(test_for(finding, Result::skipped, "suppressed: ", checkout));
 
   double seconds = 0;
   for (const Process& process : report.processes) seconds = std::max(seconds, process.seconds);

@@ -8,6 +8,7 @@
 #include "report/model/wording.h"
 #include "report/output/common/checkout.h"
 #include "report/output/common/messages.h"
+#include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
@@ -147,7 +148,7 @@ Json invocation(const Report& report, size_t left_out) {
   if (left_out > 0) {
     notify("warning", format_count(left_out, "more finding") + " would not fit; --format json has all.");
   }
-  if (!finished(report)) notify("warning", verdict(report));
+  if (!outcome_of(report).finished()) notify("warning", verdict(report));
   for (const Problem& problem : report.problems) notify("error", problem.message);
   for (const std::string& remark : report.remarks) notify("note", remark);
   return {{"executionSuccessful", report.complete()}, {"toolExecutionNotifications", std::move(notifications)}};

@@ -8,6 +8,7 @@
 
 #include "report/format/text_tools.h"
 #include "report/model/phrases.h"
+#include "report/policy/outcome.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
@@ -152,10 +153,6 @@ Difference compare_sizes(const Finding& was, const Side& before, const Finding& 
           std::max(from.bytes, to.bytes) - std::min(from.bytes, to.bytes)};
 }
 
-bool ran_to_the_end(const Process& process) {
-  return process.replaced || (process.state == ProcessState::exited && !process.ending.failed());
-}
-
 }  // namespace
 
 Comparison compare(const Report& before, const Report& after) {
@@ -176,7 +173,7 @@ Comparison compare(const Report& before, const Report& after) {
     for (const Finding& finding : *hidden) still_there.insert(known.take(finding));
   }
 
-  const bool succeeded = !after.processes.empty() && std::ranges::all_of(after.processes, ran_to_the_end);
+  const bool succeeded = outcome_of(after).all_succeeded();
   // With no program in common, they were renamed; with some, this run is a part of the earlier one.
   const bool same_names = later.processes_running(earlier.programs()) > 0;
   for (const Finding* was : earlier.findings()) {

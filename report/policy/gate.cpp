@@ -11,12 +11,15 @@ void require_cuda(Report& report, bool allow_none) {
       {Cause::no_cuda, "no process used CUDA, so nothing was checked; pass --allow-no-cuda if that is expected"});
 }
 
+bool counts_as_failure(const Finding& finding, FailOn fail_on) {
+  return finding.severity <= (fail_on == FailOn::warning ? Severity::warning : Severity::error);
+}
+
 int exit_status(const Report& report, FailOn fail_on) {
   if (!report.complete()) return kStatusNoVerdict;
   if (fail_on == FailOn::never) return kStatusClean;
-  const Severity least = fail_on == FailOn::error ? Severity::error : Severity::warning;
   const bool fails =
-      std::ranges::any_of(report.findings, [&](const Finding& finding) { return finding.severity <= least; });
+      std::ranges::any_of(report.findings, [&](const Finding& finding) { return counts_as_failure(finding, fail_on); });
   return fails ? kStatusFindings : kStatusClean;
 }
 

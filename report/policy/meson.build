@@ -4,6 +4,7 @@ report_libraries += static_library(
     'baseline.cpp',
     'comparison.cpp',
     'gate.cpp',
+    'outcome.cpp',
     'suppressions.cpp',
     'verdict.cpp',
   ),

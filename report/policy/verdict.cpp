@@ -6,6 +6,7 @@
 #include <set>
 
 #include "report/model/phrases.h"
+#include "report/policy/outcome.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
@@ -20,24 +21,19 @@ std::string who_ran(const Report& report) {
                                                                    : format_count(report.processes.size(), "process");
 }
 
-// Why the absence of leaks proves nothing; empty if every process exited.
+// Why the absence of leaks proves nothing; empty if the run finished.
 std::string reservation(const Report& report) {
-  const auto count = [&](auto predicate) {
-    return static_cast<size_t>(std::ranges::count_if(report.processes, predicate));
-  };
+  const Outcome outcome = outcome_of(report);
   std::vector<std::string> parts;
   const auto mention = [&](size_t number, std::string_view singular, std::string_view plural) {
     if (number == 0) return;
     parts.push_back(fmt::format("{} {}", report.processes.size() == 1 ? "The process" : format_count(number, "process"),
                                 number == 1 ? singular : plural));
   };
-  mention(count([](const Process& p) { return p.state == ProcessState::terminated && !p.replaced; }),
-          "was killed or crashed", "were killed or crashed");
-  mention(count([](const Process& p) { return p.replaced; }), "ended by exec", "ended by exec");
-  mention(count([](const Process& p) { return p.state == ProcessState::running; }), "is still running",
-          "are still running");
-  const auto killed = std::ranges::find_if(report.runs, [](const Run& run) { return run.ending.signal.has_value(); });
-  if (parts.empty() && killed != report.runs.end()) return "The command " + format_ending(killed->ending);
+  mention(outcome.killed, "was killed or crashed", "were killed or crashed");
+  mention(outcome.replaced, "ended by exec", "ended by exec");
+  mention(outcome.running, "is still running", "are still running");
+  if (parts.empty() && outcome.killed_command) return "The command " + format_ending(*outcome.killed_command);
   return format_list(parts);
 }
 

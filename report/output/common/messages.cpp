@@ -38,16 +38,6 @@ std::vector<const Finding*> shown_findings(const Report& report, const RenderOpt
   return shown;
 }
 
-bool counts_as_failure(const Finding& finding, FailOn fail_on) {
-  return finding.severity <= (fail_on == FailOn::warning ? Severity::warning : Severity::error);
-}
-
-bool finished(const Report& report) {
-  const auto exited = [](const Process& process) { return process.state == ProcessState::exited || process.replaced; };
-  const auto killed = [](const Run& run) { return run.ending.signal.has_value(); };
-  return std::ranges::all_of(report.processes, exited) && std::ranges::none_of(report.runs, killed);
-}
-
 std::string seen_in(const Finding& finding, const Report& report) {
   const std::vector<std::string> commands = commands_of(finding, report);
   return commands.empty() ? "" : fmt::format("Seen in {}.", format_list(commands));

@@ -11,12 +11,6 @@ namespace gpuleak::report {
 // Errors and warnings, worst first; notes only with --notes.
 std::vector<const Finding*> shown_findings(const Report& report, const RenderOptions& options);
 
-// As the gate decides, except that --fail-on never only spares the exit status: errors are still shown as failures.
-bool counts_as_failure(const Finding& finding, FailOn fail_on);
-
-// False if a process was killed or still runs: such a run must not look clean.
-bool finished(const Report& report);
-
 // "Seen in ./a and ./b --big."; empty if no command is known.
 std::string seen_in(const Finding& finding, const Report& report);
 

@@ -9,6 +9,7 @@
 #include "report/model/site_totals.h"
 #include "report/model/wording.h"
 #include "report/output/text/finding_text.h"
+#include "report/policy/outcome.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
 
@@ -50,7 +51,7 @@ Json describe(const Process& process) {
           {"pid", process.pid},
           {"command", terminal_safe(format_command(process.command))},
           {"ending", ending_of(process)},
-          {"failed", process.ending.failed() || (process.state == ProcessState::terminated && !process.replaced)},
+          {"failed", process.ending.failed() || process.end() == End::killed},
           {"firstToFail", process.first_to_fail},
           {"start", process.start},
           {"seconds", process.seconds},
@@ -63,13 +64,10 @@ std::string_view tone_of(const Report& report) {
   const auto has = [&](Severity severity) {
     return std::ranges::any_of(report.findings, [&](const auto& finding) { return finding.severity == severity; });
   };
-  const auto unfinished = [](const Process& process) {
-    return process.state != ProcessState::exited || process.ending.failed();
-  };
   if (has(Severity::error)) return "error";
   if (has(Severity::warning) || !report.complete()) return "warning";
-  const bool run_failed = std::ranges::any_of(report.runs, [](const Run& run) { return run.ending.failed(); });
-  return run_failed || report.processes.empty() || std::ranges::any_of(report.processes, unfinished) ? "note" : "clean";
+  const Outcome outcome = outcome_of(report);
+  return outcome.all_succeeded() && !outcome.command_failed ? "clean" : "note";
 }
 
 std::string command_of(const Report& report) {

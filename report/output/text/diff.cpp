@@ -7,23 +7,19 @@
 
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
-#include "report/output/common/messages.h"
 #include "report/output/text/finding_text.h"
 #include "report/policy/baseline.h"
 #include "report/policy/comparison.h"
+#include "report/policy/outcome.h"
 #include "report/text/utf8.h"
 
 namespace gpuleak::report {
 namespace {
 
-bool is_running(const Report& report) {
-  return std::ranges::count(report.processes, ProcessState::running, &Process::state) > 0;
-}
-
 class DiffListing {
  public:
   DiffListing(const Report& before, const Report& after, const RenderOptions& options, std::ostream& out)
-      : after_(after), options_(options), out_(out), snapshots_(is_running(before)) {}
+      : after_(after), options_(options), out_(out), snapshots_(outcome_of(before).running > 0) {}
 
   void add(const Difference& difference) {
     if (!is_shown(*difference.finding)) return;
@@ -51,8 +47,12 @@ class DiffListing {
     if (counts_.empty()) out_ << "No differences; ";
     for (const auto& [label, count] : counts_) out_ << count << ' ' << label << ", ";
     out_ << unchanged_ << " unchanged.";
-    if (!finished(after_))
-      out_ << (is_running(after_) ? " The second run is still running." : " The second run was killed.");
+    if (const Outcome outcome = outcome_of(after_); outcome.running > 0) {
+      out_ << " The second run is still running.";
+    } else if (!outcome.finished()) {
+      out_ << (outcome.killed > 0 || outcome.killed_command ? " The second run was killed."
+                                                            : " The second run ended by exec.");
+    }
     out_ << '\n';
   }
 

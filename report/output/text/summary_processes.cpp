@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "report/model/code_names.h"
 #include "report/model/phrases.h"
 #include "report/output/text/facts.h"
 #include "report/output/text/summary_text.h"
@@ -28,11 +29,11 @@ std::string calls_under_way(const Process& process, const RenderOptions& options
 
 // Empty for a process that exited with status 0.
 std::string fate_of(const Process& process, const RenderOptions& options) {
-  if (process.state == ProcessState::running) return "still running";
-  if (process.replaced) return "replaced by exec, or ended by a bare system call";
-  if (process.state == ProcessState::exited && !process.ending.failed()) return {};
-  std::string text = format_ending(process.ending);
-  if (text.starts_with("was ")) text.erase(0, 4);
+  if (process.end() == End::running) return "still running";
+  if (process.end() == End::replaced) return "replaced by exec, or ended by a bare system call";
+  if (process.end() == End::succeeded) return {};
+  const Ending& ending = process.ending;
+  std::string text = ending.signal ? "killed by " + signal_name(*ending.signal) : format_ending(ending);
   if (text.empty()) text = "killed or crashed (`gpuleak run` records the signal of the command that it starts)";
   return text + calls_under_way(process, options) + (process.first_to_fail ? "; the first to fail" : "");
 }
@@ -41,8 +42,7 @@ void write_fate(Page& page, const Process& process, const std::string& text) {
   const int32_t signal = process.ending.signal.value_or(0);
   if (signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL || signal == SIGFPE)
     return page.line(Ink::error, "crash", ": " + text);
-  if (process.state == ProcessState::terminated && !process.replaced)
-    return page.line(Ink::warning, "no exit", ": " + text);
+  if (process.end() == End::killed) return page.line(Ink::warning, "no exit", ": " + text);
   write_note(page, text);
 }
 

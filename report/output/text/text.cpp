@@ -7,6 +7,7 @@
 
 #include "report/output/text/finding_text.h"
 #include "report/output/text/summary_text.h"
+#include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
 
 namespace gpuleak::report {
@@ -14,9 +15,8 @@ namespace {
 
 Ink verdict_ink(const Report& report) {
   if (exit_status(report, FailOn::error) != kStatusClean) return Ink::error;
-  const bool all_exited =
-      std::ranges::all_of(report.processes, [](const Process& p) { return p.state == ProcessState::exited; });
-  return all_exited && exit_status(report, FailOn::warning) == kStatusClean ? Ink::good : Ink::warning;
+  return outcome_of(report).finished() && exit_status(report, FailOn::warning) == kStatusClean ? Ink::good
+                                                                                               : Ink::warning;
 }
 
 }  // namespace
