@@ -1,29 +1,26 @@
-// A rough answer, without symbols, to whether a call was a known library's own. The CLI gives the exact one.
+// Whether a call was a known library's own, as far as file names tell. The command knows functions and lines too.
 #pragma once
 #include <map>
 
+#include "report/format/known_libraries.h"
 #include "report/format/process_record.h"
 
 namespace gpuleak::recorder {
 
 class KnownCode {
  public:
-  KnownCode();
+  explicit KnownCode(const record::Process& process) : process_(process) {}
 
-  bool made_by_library(const record::Process& process, record::StackIndex stack);
+  bool made_by_library(record::StackIndex stack);
 
  private:
-  enum class Author : uint8_t { application, library, nobody };
-  struct Pattern {
-    std::string text;
-    Author author;
-  };
+  report::Role role_of(const record::Frame& frame);
+  report::Role role_of(const record::PythonFrame& frame);
 
-  Author author_of(const std::string& path, const std::vector<Pattern>& patterns);
-
-  std::vector<Pattern> modules_;
-  std::vector<Pattern> sources_;
-  std::map<std::string, Author> authors_;
+  const record::Process& process_;
+  report::KnownLibraries libraries_;
+  std::map<int32_t, report::Role> module_roles_;
+  std::map<std::string_view, report::Role> file_roles_;
 };
 
 }  // namespace gpuleak::recorder

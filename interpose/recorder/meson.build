@@ -1,6 +1,3 @@
-configure_file(input: '../../report/format/builtin_libraries.h.in', output: 'builtin_libraries.h',
-               configuration: {'LIBRARIES': fs.read('../../report/data/libraries.ini')})
-
 recorder_lib = static_library(
   'preload_recorder',
   'devices.cpp',

@@ -5,9 +5,18 @@
 namespace gpuleak::recorder {
 namespace {
 
-// Every program that uses the runtime holds these to the end, and the runtime releases them too late.
+// Without symbols, the application's modules and primary retains cannot be told from those of a static runtime.
 bool is_routine(Resource resource, const record::Stack& stack) {
-  return resource == Resource::module || resource == Resource::tensor || stack.call.starts_with("cuDevicePrimaryCtx");
+  return resource == Resource::module || stack.call.starts_with("cuDevicePrimaryCtx") || is_always_usual(resource);
+}
+
+std::vector<record::Holding> application_holdings(const record::Process& process, KnownCode& known) {
+  std::vector<record::Holding> holdings;
+  for (const record::Holding& holding : process.holdings) {
+    if (holding.kept || is_routine(holding.resource, process.stacks[holding.stack])) continue;
+    if (!known.made_by_library(holding.stack)) holdings.push_back(holding);
+  }
+  return holdings;
 }
 
 void add_count(std::string& text, uint64_t count, const char* one, const char* many) {
@@ -17,28 +26,23 @@ void add_count(std::string& text, uint64_t count, const char* one, const char* m
 }  // namespace
 
 std::vector<record::Holding> application_holdings(const record::Process& process) {
-  KnownCode known;
-  std::vector<record::Holding> holdings;
-  for (const record::Holding& holding : process.holdings) {
-    if (holding.kept || is_routine(holding.resource, process.stacks[holding.stack])) continue;
-    if (!known.made_by_library(process, holding.stack)) holdings.push_back(holding);
-  }
-  return holdings;
+  KnownCode known(process);
+  return application_holdings(process, known);
 }
 
 std::string summarise(const record::Process& process) {
   uint64_t leaks = 0;
   uint64_t violations = 0;
   uint64_t refusals = 0;
-  for (const record::Holding& holding : application_holdings(process)) {
-    if (holding.resource != Resource::context || holding.count > 1) leaks += holding.count;
+  KnownCode known(process);
+  for (const record::Holding& holding : application_holdings(process, known)) {
+    if (!is_usual_at_exit(holding.resource, holding.count)) leaks += holding.count;
   }
-  KnownCode known;
   for (const record::Incident& incident : process.incidents) {
     const auto stack = incident.offending ? incident.offending : incident.acquired;
     if (!stack || is_routine(incident.resource, process.stacks[*stack])) continue;
     if (incident.kind != Kind::leak) violations += incident.count;
-    if (incident.kind == Kind::leak && !known.made_by_library(process, *stack)) leaks += incident.count;
+    if (incident.kind == Kind::leak && !known.made_by_library(*stack)) leaks += incident.count;
   }
   for (const record::OutOfMemory& failure : process.out_of_memory) refusals += failure.count - failure.recovered;
   std::string text;

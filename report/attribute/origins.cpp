@@ -11,16 +11,6 @@
 namespace gpuleak::report {
 namespace {
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-bool is_installed_package(std::string_view path) {
-  return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
-}
-
-bool is_standard_python(std::string_view file) {
-  return file.starts_with("<frozen ") || contains(file, "/lib/python3") || contains(file, "/lib64/python3");
-}
-
 void assign(Frame& frame, const Library& library) {
   frame.role = library.role;
   if (library.role == Role::library) frame.library = library.name;
@@ -120,13 +110,7 @@ PythonCall Origins::python_call(const record::PythonFrame& raw, const std::strin
   frame.line = raw.line;
   frame.file =
       raw.file.starts_with('<') ? raw.file : (std::filesystem::path(directory) / raw.file).lexically_normal().string();
-  if (const Library* library = libraries_.of_python_file(frame.file)) {
-    assign(frame, *library);
-  } else if (is_installed_package(frame.file)) {
-    frame.role = Role::package;
-  } else if (is_standard_python(frame.file)) {
-    frame.role = Role::system;
-  }
+  assign(frame, libraries_.of_python_file(frame.file));
   if (frame.role <= Role::package) frame.source = symbols_.source_line(frame.file, frame.line);
   return {std::move(frame), raw.entry};
 }

@@ -27,6 +27,12 @@ bool matches_function(const std::vector<std::string>& patterns, const std::strin
   });
 }
 
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+bool is_standard_python(std::string_view file) {
+  return file.starts_with("<frozen ") || contains(file, "/lib/python3") || contains(file, "/lib64/python3");
+}
+
 struct ModuleName {
   explicit ModuleName(const std::string& full)
       : path(full), file(file_name(full)), stem(file.substr(0, file.rfind(".so"))) {
@@ -89,8 +95,14 @@ void read_setting(Library& library, const SettingLine& line) {
 
 }  // namespace
 
+bool is_installed_package(std::string_view path) {
+  return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
+}
+
 KnownLibraries::KnownLibraries() {
   application_.role = Role::application;
+  package_.role = Role::package;
+  standard_python_.role = Role::system;
   extend(kBuiltinLibraries, "the built-in library list");
 }
 
@@ -150,9 +162,11 @@ const Library* KnownLibraries::of_code(const std::string& function, const std::s
   return nullptr;
 }
 
-const Library* KnownLibraries::of_python_file(const std::string& file) const {
+const Library& KnownLibraries::of_python_file(const std::string& file) const {
   const auto found = std::ranges::find_if(sections_, [&](const Library& l) { return matches_any(l.sources, file); });
-  return found == sections_.end() ? nullptr : unless_owned(*found);
+  if (found != sections_.end()) return *unless_owned(*found);
+  if (is_installed_package(file)) return package_;
+  return is_standard_python(file) ? standard_python_ : application_;
 }
 
 const Library* KnownLibraries::named(std::string_view name) const {

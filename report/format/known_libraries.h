@@ -1,4 +1,4 @@
-// Which code is whose: the built-in list, the user's additions and --own.
+// Which code is whose: the built-in list, the user's additions and --own. The preload asks it too.
 #pragma once
 #include <deque>
 #include <functional>
@@ -42,7 +42,9 @@ class KnownLibraries {
   using Mentions = std::function<bool(std::string_view)>;
   [[nodiscard]] const Library* of_module(const std::string& path, const Mentions& mentions) const;
   [[nodiscard]] const Library* of_code(const std::string& function, const std::string& file) const;
-  [[nodiscard]] const Library* of_python_file(const std::string& file) const;
+
+  // Code that no section knows is the application's, or else Python's own or an installed package's.
+  [[nodiscard]] const Library& of_python_file(const std::string& file) const;
 
   [[nodiscard]] const Library* named(std::string_view name) const;
 
@@ -53,6 +55,10 @@ class KnownLibraries {
   std::deque<Library> sections_;
   std::vector<std::string> owned_;
   Library application_;
+  Library package_;
+  Library standard_python_;
 };
+
+bool is_installed_package(std::string_view path);
 
 }  // namespace gpuleak::report

@@ -52,9 +52,11 @@ constexpr const ResourceRow& row_of(Resource resource) { return kResourceTable[s
 
 constexpr bool occupies_gpu(Resource resource) { return row_of(resource).occupies_gpu; }
 
+constexpr bool is_always_usual(Resource resource) { return !row_of(resource).usual_because.empty(); }
+
 // Whether one call stack may hold so many at the exit without a fault.
 constexpr bool is_usual_at_exit(Resource resource, uint64_t count) {
-  return !row_of(resource).usual_because.empty() || (row_of(resource).one_per_process && count == 1);
+  return is_always_usual(resource) || (row_of(resource).one_per_process && count == 1);
 }
 
 }  // namespace gpuleak

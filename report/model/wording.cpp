@@ -24,7 +24,7 @@ bool holds(When when, const Finding& finding) {
     case When::library: return finding.owner != kApplication;
     case When::note: return finding.severity == Severity::note;
     case When::no_error: return finding.severity != Severity::error;
-    case When::usual: return !row_of(finding.resource).usual_because.empty();
+    case When::usual: return is_always_usual(finding.resource);
     case When::context: return finding.resource == Resource::context;
     case When::acquired: return stacks.acquired != nullptr;
     case When::release_known: return !release_for(finding).empty();
