@@ -7,6 +7,7 @@
 #include "report/format/ledger_layout.h"
 #include "report/format/ledger_reader.h"
 #include "report/format/process_json.h"
+#include "report/format/process_reader.h"
 #include "report/system/files.h"
 #include "report/system/host.h"
 
@@ -15,36 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kBlanks = " \t\r\n";
 constexpr size_t kEnoughToTell = 4096;
 
 bool is_ledger(std::string_view start) {
   return start.starts_with(std::string_view(ledger::kMagic.data(), ledger::kMagic.size()));
-}
-
-void require_json(std::string_view start) {
-  if (start.empty()) throw FormatError("the file is empty");
-  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
-    throw FormatError("it is UTF-16 text; save it as UTF-8");
-  const size_t first = start.find_first_not_of(kBlanks);
-  if (first != std::string_view::npos && start[first] != '{')
-    throw FormatError("it is neither a gpuleak ledger nor a JSON report");
-}
-
-// Only a key is followed by a colon, so this needs no parser. Empty if there is no such field.
-std::string_view format_field(std::string_view text) {
-  constexpr std::string_view kKey = "\"format\"";
-  // A run file has a marker inside it, which comes first.
-  std::string_view found;
-  for (size_t at = 0; (at = text.find(kKey, at)) != std::string_view::npos;) {
-    at = text.find_first_not_of(kBlanks, at + kKey.size());
-    if (at == std::string_view::npos || text[at] != ':') continue;
-    const size_t open = text.find('"', at) + 1;
-    found = text.substr(open, text.find('"', open) - open);
-    if (found != record::kMarkerFormat) break;
-  }
-  return found;
 }
 
 record::Process parse_ledger(const std::string& text) {
@@ -67,22 +42,24 @@ record::Process read_ledger_file(const fs::path& file) {
   }
 }
 
-void parse_into(Evidence& evidence, const std::string& text) {
+void parse_into(Evidence& evidence, const std::string& text) try {
   if (is_ledger(text)) {
     evidence.content = Recorded{parse_ledger(text), true};
     return;
   }
-  require_json(text);
-  const std::string_view format = format_field(text);
+  const json::Document document(text);
+  const auto format = document.format();
   if (format == record::kProcessFormat) {
-    evidence.content = Recorded{record::parse_process(text), false};
+    evidence.content = Recorded{record::read_process(document), false};
   } else if (format == record::kMarkerFormat) {
-    evidence.content = record::parse_marker(text);
+    evidence.content = record::read_marker(document);
   } else if (format == kRunFormat) {
-    evidence.content = parse_run_file(text);
+    evidence.content = read_run_file(document);
   } else {
-    evidence.content = parse_report(text);
+    evidence.content = read_report(document);
   }
+} catch (const json::NotJson&) {
+  throw FormatError("it is neither a gpuleak ledger nor a JSON report; if it is UTF-16 text, save it as UTF-8");
 }
 
 void read_into(Evidence& evidence, const std::string& file, bool may_be_pipe) {
@@ -92,7 +69,6 @@ void read_into(Evidence& evidence, const std::string& file, bool may_be_pipe) {
     if (!may_be_pipe || !fs::is_fifo(file, ignored)) throw FormatError("it is not a regular file");
     return parse_into(evidence, read_file(file, kLargestJson));
   }
-  // A file of the wrong kind is refused at once, however large it is.
   const std::string start = read_start(file, kEnoughToTell);
   if (is_ledger(start)) {
     evidence.content = Recorded{read_ledger_file(file), true};
@@ -100,7 +76,6 @@ void read_into(Evidence& evidence, const std::string& file, bool may_be_pipe) {
   }
   if (file.ends_with(".ledger"))
     throw FormatError(start.empty() ? "the ledger is empty" : "it is not a gpuleak ledger");
-  require_json(start);
   const bool small = file.ends_with(".marker") || file.ends_with(".run");
   parse_into(evidence, read_file(file, small ? kLargestSmallFile : kLargestJson));
 }

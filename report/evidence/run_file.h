@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "report/format/format_error.h"
+#include "report/format/json_reader.h"
 #include "report/model/report.h"
 
 namespace gpuleak::report {
@@ -18,6 +18,6 @@ struct RunFile {
 
 std::string run_file_text(const RunFile& run);
 // Throws FormatError.
-RunFile parse_run_file(std::string_view text);
+RunFile read_run_file(const json::Document& document);
 
 }  // namespace gpuleak::report

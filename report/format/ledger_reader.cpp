@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "report/format/ledger_view.h"
-#include "report/format/process_json.h"
+#include "report/format/process_reader.h"
 
 namespace gpuleak::record {
 namespace {

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "report/format/format_error.h"
 #include "report/format/process_record.h"
 
 namespace gpuleak::record {
@@ -15,9 +14,5 @@ constexpr std::string_view kMarkerFormat = "gpuleak-marker";    // the "format" 
 // Bytes that are not UTF-8 become U+FFFD.
 std::string to_json_text(const Process& process);
 std::string marker_text(const Identity& identity);
-
-// These throw FormatError. Every index in the result is in range.
-Process parse_process(std::string_view text);
-Identity parse_marker(std::string_view text);
 
 }  // namespace gpuleak::record

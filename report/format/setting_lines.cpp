@@ -19,9 +19,6 @@ std::string_view without_comment(std::string_view line) {
 void SettingLine::reject(std::string_view why) const { throw InputError(origin + ": " + std::string(why)); }
 
 std::vector<SettingLine> setting_lines(std::string_view text, std::string_view file) {
-  if (text.find('\0') != std::string_view::npos) {
-    throw InputError(std::string(file) + ": this is not UTF-8 text (UTF-16, perhaps); save it as UTF-8");
-  }
   std::vector<SettingLine> lines;
   for (size_t number = 1; !text.empty(); ++number) {
     const size_t end = std::min(text.find_first_of("\r\n"), text.size());

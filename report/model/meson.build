@@ -9,6 +9,7 @@ report_libraries += static_library(
     'phrases.cpp',
     'releases.cpp',
     'site_totals.cpp',
+    'stored_stacks.cpp',
     'timeline.cpp',
     'wording.cpp',
   ),

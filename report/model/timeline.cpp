@@ -79,6 +79,11 @@ void keep_larger(Timeline& total, Timeline more) {
   combine(total, std::move(more), [](uint64_t a, uint64_t b) { return std::max(a, b); });
 }
 
+bool is_within_bounds(const Timeline& timeline) {
+  return timeline.values.empty() || (std::has_single_bit(timeline.interval) && timeline.interval <= (1ULL << 44) &&
+                                     timeline.start < (1ULL << 52) && timeline.values.size() <= 4096);
+}
+
 uint64_t value_at(const Timeline& timeline, uint64_t time) {
   if (time < timeline.start || time >= end_of(timeline)) return 0;
   return timeline.values[(time - timeline.start) / timeline.interval];

@@ -33,6 +33,9 @@ Timeline to_timeline(const std::vector<uint64_t>& values, uint64_t step, const r
 void add(Timeline& total, Timeline more);
 void keep_larger(Timeline& total, Timeline more);
 
+// False for values that no gpuleak writes, and that would overflow when timelines are added up.
+bool is_within_bounds(const Timeline& timeline);
+
 // The value in force at a time, or 0 outside the timeline.
 uint64_t value_at(const Timeline& timeline, uint64_t time);
 

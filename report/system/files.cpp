@@ -95,6 +95,12 @@ std::string read_file(const fs::path& path, uint64_t limit) {
       fmt::format("{}: too large; the limit for this kind of file is {}", path.string(), format_bytes(limit)));
 }
 
+std::string read_text_file(const fs::path& path, uint64_t limit) {
+  std::string text = read_file(path, limit);
+  if (text.find('\0') == std::string::npos) return text;
+  throw InputError(fmt::format("{}: this is not UTF-8 text (UTF-16, perhaps); save it as UTF-8", path.string()));
+}
+
 std::string read_start(const fs::path& path, size_t size) { return File(path, kForReading).read_up_to(size); }
 
 void write_file(const fs::path& path, std::string_view text, bool append) {

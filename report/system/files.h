@@ -9,6 +9,8 @@ namespace gpuleak::report {
 
 // Also reads a pipe, such as <(command). Throws InputError.
 std::string read_file(const std::filesystem::path& path, uint64_t limit);
+// A file that a person wrote. Stray bytes, as of Latin-1 in a comment, stay as they are. Throws InputError.
+std::string read_text_file(const std::filesystem::path& path, uint64_t limit);
 // No more than the first `size` bytes. Throws InputError.
 std::string read_start(const std::filesystem::path& path, size_t size);
 

@@ -4,6 +4,7 @@
 
 #include "report/evidence/saved_report.h"
 #include "report/format/process_json.h"
+#include "report/format/process_reader.h"
 #include "report/merge/merger.h"
 #include "report/output/registry.h"
 #include "report/policy/suppressions.h"

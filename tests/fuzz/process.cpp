@@ -1,4 +1,4 @@
-#include "report/format/process_json.h"
+#include "report/format/process_reader.h"
 #include "tests/fuzz/pipeline.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -37,14 +37,14 @@ void gather(const std::vector<report::Entry>& entries, report::Gatherer& gathere
 Loader::Loader(AnalysisOptions options)
     : options_(std::move(options)), symbols_(report::open_file_symbols(options_.debug_folders)) {
   for (const std::string& file : options_.library_files)
-    libraries_.extend(report::read_file(file, report::kLargestSmallFile), file);
+    libraries_.extend(report::read_text_file(file, report::kLargestSmallFile), file);
   for (const std::string& pattern : options_.own) {
     if (report::trim(pattern).empty())
       throw InputError("--own needs the name of a library or module, such as --own NCCL");
     libraries_.own(report::trim(pattern));
   }
   for (const std::string& file : options_.suppression_files) {
-    std::ranges::move(report::parse_suppressions(report::read_file(file, report::kLargestSmallFile), file),
+    std::ranges::move(report::parse_suppressions(report::read_text_file(file, report::kLargestSmallFile), file),
                       std::back_inserter(suppressions_));
   }
 }

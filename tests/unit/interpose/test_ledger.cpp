@@ -2,6 +2,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "report/format/process_reader.h"
 #include "tests/unit/interpose/model_fixture.h"
 
 namespace gpuleak::test {
