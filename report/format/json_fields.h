@@ -8,7 +8,7 @@
 //   io.shortened(key, text, function) written through the function, and read as it stands
 //   io.check(condition)               refuses what has been read so far unless this holds
 //   io.document(format, version)      the first two fields of a file
-//   io.describe(name, description)    for the schema, as is io.pattern(key, expression)
+//   io.describe(name, description)    for the schema, as is io.pattern(expression) after a field
 // A type that is stored as [first, second] has `static auto pair(Is<Type> auto& value)` instead.
 #pragma once
 #include <concepts>
@@ -43,7 +43,7 @@ struct Io {
   static void derived(const char* /*key*/, const auto& /*function*/) {}
   static void check(bool /*condition*/) {}
   static void describe(const char* /*name*/, const char* /*description*/ = "") {}
-  static void pattern(const char* /*key*/, const char* /*expression*/) {}
+  static void pattern(const char* /*expression*/) {}
 };
 
 // For a type that is stored in another shape than its own, and so is converted back after reading.

@@ -140,7 +140,7 @@ struct ReportFields {
   static void fields(auto& io, Is<Finding> auto& finding) {
     io.describe("finding", "One fault, counted over all processes.");
     io.required("id", finding.id);
-    io.pattern("id", "^[0-9a-f]{8,16}$");
+    io.pattern("^[0-9a-f]{8,16}$");
     io.required("kind", finding.kind);
     io.required("severity", finding.severity);
     io("resource", finding.resource);

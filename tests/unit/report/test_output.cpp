@@ -93,6 +93,15 @@ TEST_CASE("users' text steers neither a terminal nor a CI log") {
   CHECK(terminal_safe("é日本 \xC2\x9B \xED\xA0\x80 \xE6") == R"(é日本 \u009b \xed\xa0\x80 \xe6)");
 }
 
+TEST_CASE("text is decoded strictly, and cut between characters") {
+  CHECK(terminal_safe("\xF0\x9F\x98\x80 \xEF\xBB\xBF") == "\xF0\x9F\x98\x80 \xEF\xBB\xBF");
+  CHECK(terminal_safe("\xC0\xAF \xF4\x90\x80\x80 \xE2\x80\xAE") == R"(\xc0\xaf \xf4\x90\x80\x80 \u202e)");
+  CHECK(terminal_safe(std::string_view("a\0b", 3)) == R"(a\x00b)");
+  CHECK(shorten("日本語", 9) == "日本語");
+  CHECK(shorten("日本語", 8) == "日...");
+  CHECK(shorten("abcdefghi", 8) == "abcde...");
+}
+
 TEST_CASE("sizes, counts and commands are written for people") {
   CHECK(format_bytes(1023) == "1023 B");
   CHECK(format_bytes(6000) == "5.9 KiB");
