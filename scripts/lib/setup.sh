@@ -6,7 +6,14 @@ build=$(realpath -m "${GPULEAK_BUILD:-build}")
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/gpuleak
 # Debian's modules are not visible to another interpreter that comes first on the path.
 python=$(command -v /usr/bin/python3 || echo python3)
+jobs=$(nproc)
 apt_is_updated=false
+declare -A group_status=()
+
+# Lets a clone in another folder reuse this one's objects.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
+# ccache leaves precompiled headers and freshly written files alone unless it is told otherwise.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -80,14 +87,11 @@ activate() {
   command -v "$python" >/dev/null || python=python3
 }
 
-require_group() {
+# For a group that apt was asked for.
+complete_with_conda() {
   local debian conda
-  activate "$1"
   is_complete "$1" && return
   mapfile -t debian < <(packages "$1" debian missing | grep -vx -e -)
-  install_with_apt "${debian[@]}"
-  [[ $python == python3 && -x /usr/bin/python3 ]] && python=/usr/bin/python3
-  is_complete "$1" && return
   mapfile -t conda < <(packages "$1" conda all | grep -vx -e -)
   install_with_conda "$cache/$1" "${conda[@]}" && activate "$1" && is_complete "$1" && return
   say "Some packages are missing and could not be installed."
@@ -96,10 +100,23 @@ require_group() {
   return 1
 }
 
+# Usage: require GROUP...
+# Each group is looked at once, and one call of apt serves all of them.
 require() {
-  local group status=0
-  for group; do require_group "$group" || status=1; done
-  return $status
+  local group missing incomplete=() debian=()
+  for group; do
+    [[ -v group_status[$group] ]] && continue
+    group_status[$group]=0
+    activate "$group"
+    missing=$(packages "$group" debian missing)
+    [[ -n $missing ]] || continue
+    incomplete+=("$group")
+    mapfile -t -O ${#debian[@]} debian < <(grep -vx -e - <<<"$missing")
+  done
+  install_with_apt "${debian[@]}"
+  [[ $python == python3 && -x /usr/bin/python3 ]] && python=/usr/bin/python3
+  for group in "${incomplete[@]}"; do complete_with_conda "$group" || group_status[$group]=1; done
+  for group; do [[ ${group_status[$group]} == 0 ]] || return 1; done
 }
 
 # Prints the driver's version, such as 13000. Fails unless it has a GPU to offer.
@@ -154,3 +171,13 @@ configure() {
   say "$log"
   return 1
 }
+
+# Usage: configure_main TOOLKIT [MESON_OPTION...]
+# Every script configures $build alike, so that none compiles again what another has. Line tables are enough for a
+# backtrace, and cost much less than full debug information.
+configure_main() {
+  configure "$build" "-Dtoolkit=$1" -Dwerror=true -Dtests=auto -Ddebug=false -Dcpp_args=-g1 "${@:2}"
+}
+
+# Usage: compile FOLDER TARGET...
+compile() { ninja -C "$1" --quiet -j "$jobs" -k 0 "${@:2}"; }

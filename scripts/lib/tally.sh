@@ -29,7 +29,7 @@ check() {
 
 # For a check whose tools are missing. Always fails, so that the caller can return.
 cannot_run() {
-  echo "== $1: not run, for want of the tools named above"
+  echo "== $1: not run, for want of the packages named above"
   if [[ -n ${CI:-} ]]; then
     failures+=("$1 (tools missing)")
     ((++failed))
@@ -41,6 +41,36 @@ cannot_run() {
 
 # Usage: needs NAME GROUP...
 needs() { require "${@:2}" || cannot_run "$1"; }
+
+count_apart() {
+  passed=0 failed=0 skipped=0 failures=()
+  renice -n 19 -p $BASHPID >/dev/null
+  "$@"
+  printf '%s\n' "$passed" "$failed" "$skipped" "${failures[@]}" >"$background_folder/counts"
+}
+
+# Usage: start_in_background COMMAND...
+# For checks that use whatever time the others leave idle. Their output and counts wait for join_background.
+start_in_background() {
+  background_folder=$(mktemp -d)
+  # In a process group of its own, so that all of it can be stopped.
+  set -m
+  count_apart "$@" </dev/null >"$background_folder/log" 2>&1 &
+  background=$!
+  set +m
+  trap 'kill -- "-$background" 2>/dev/null; rm -r "$background_folder"' EXIT
+}
+
+join_background() {
+  local counts=(0 1 0 "the checks in the background, which ended early")
+  tail --lines=+1 --follow --pid="$background" "$background_folder/log" &
+  wait
+  [[ -f $background_folder/counts ]] && mapfile -t counts <"$background_folder/counts"
+  ((passed += counts[0], failed += counts[1], skipped += counts[2]))
+  failures+=("${counts[@]:3}")
+  rm -r "$background_folder"
+  trap - EXIT
+}
 
 finish() {
   ((failed == 0)) || printf 'Failed: %s\n' "${failures[@]}"

@@ -90,9 +90,14 @@ def test_tarball_needs_only_the_c_library_wherever_it_lies(bench):
 def test_build_from_a_git_url(bench):
     source, prefix = bench.folder / "clone", bench.folder / "prefix"
     output_of("git", "-c", "safe.directory=*", "clone", "--quiet", "--depth=1", bench.root.as_uri(), source)
-    output_of("meson", "setup", "build", "--buildtype=plain", f"--prefix={prefix}", "--libdir=lib/elsewhere",
+    # With the flags of the build under test, so that ccache has most of the objects.
+    options = json.loads(output_of("meson", "introspect", "--buildoptions", bench.build))
+    flags = [f"-D{option['name']}={option['value']}" for option in options
+             if option["name"] in ("optimization", "debug", "werror", "cpp_args")]
+    output_of("meson", "setup", "build", *flags, f"--prefix={prefix}", "--libdir=lib/elsewhere",
               f"-Dtoolkit={bench.cuda}", "-Dtests=disabled", cwd=source)
-    output_of("ninja", "-C", "build", f"-j{len(os.sched_getaffinity(0))}", *PRODUCTS, cwd=source)
+    output_of("ninja", "-C", "build", f"-j{len(os.sched_getaffinity(0))}", *PRODUCTS, cwd=source,
+              env=os.environ | {"CCACHE_BASEDIR": str(source)})
     output_of("meson", "install", "-C", "build", "--no-rebuild", cwd=source)
     shutil.rmtree(source)
     check_main_job(bench, prefix, prefix / "lib/elsewhere/libgpuleak.so")
