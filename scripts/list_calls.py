@@ -7,7 +7,7 @@ INTERPOSE = Path(__file__).resolve().parents[1] / "interpose"
 OPENING = """# Hooked calls
 
 `scripts/list_calls.py` writes this page from `interpose/hooks/rows.def`. A runtime call is seen as the driver calls that
-it makes, and reported by its own name. `*` marks a call whose twin for per-thread default streams is hooked too. A
+it makes, and reported by its own name. `*` marks a call whose form for per-thread default streams is hooked too. A
 build against older headers leaves out the calls that those lack. Any other call passes through unseen.
 
 | Group | Calls |
@@ -16,17 +16,21 @@ LATE = """
 ## After shutdown and in forked children
 
 There the runtime answers without asking the driver, so these are [diverted](recording.md#late-calls) as well, with
-their per-thread twins:
+their per-thread forms:
 """
+
+
+def table() -> str:
+    return "\n".join((INTERPOSE / folder / "rows.def").read_text() for folder in ("hooks", "adapters"))
 
 
 def groups() -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for paragraph in (INTERPOSE / "hooks/rows.def").read_text().split("\n\n"):
-        rows = re.findall(r'(?m)^(ROW|PTSZ|PTDS)\("(\w+)"', paragraph)
+    for paragraph in table().split("\n\n"):
+        rows = re.findall(r'(?m)^(ROW|LISTEN|PTSZ|PTDS)\("(\w+)"', paragraph)
         if rows:
             title = paragraph.removeprefix("// ").split("\n")[0].split(".")[0]
-            found[title] = [f"`{name}`" + ("" if form == "ROW" else "\\*") for form, name in rows]
+            found[title] = [f"`{name}`" + ("\\*" if form.startswith("PT") else "") for form, name in rows]
     return found
 
 
@@ -35,7 +39,7 @@ def main() -> None:
     for title, calls in groups().items():
         print(f"| {title} | {', '.join(calls)} |")
     print(LATE)
-    late = re.findall(r'\{\{"(\w+)"\}', (INTERPOSE / "hooks/runtime_calls.cpp").read_text())
+    late = re.findall(r'(?:TWIN|TWIN_USING|RUNTIME_ONLY)\("(\w+)"', table())
     print(", ".join(f"`{name}`" for name in late) + ".")
 
 

@@ -15,19 +15,19 @@ constinit loader::NextDefinition<void*(void*, const char*, const char*)> next_dl
 bool is_particular(void* handle) { return handle != RTLD_DEFAULT && handle != RTLD_NEXT; }
 
 // Our export stands for a function only where a real one exists.
-void* behind_export(const hooks::TableEntry& entry, const void* caller) {
-  const char* name = entry.row->name.text;
-  if (void* real = loader::definition_for(caller, name)) return hooks::wrap(entry, real);
+void* behind_export(hooks::Row& row, const void* caller) {
+  const char* name = row.name.text;
+  if (void* real = loader::definition_for(caller, name)) return hooks::wrap(row, real);
   return loader::libc_dlsym(RTLD_NEXT, name);  // it fails, and leaves dlerror its message
 }
 
-void* hook_answer(const hooks::TableEntry& entry, void* found, const void* caller) {
+void* hook_answer(hooks::Row& row, void* found, const void* caller) {
   if (found == nullptr) return nullptr;
   const int error = errno;
-  if (found == hooks::export_of(entry)) {
-    found = behind_export(entry, caller);
+  if (found == hooks::export_of(row)) {
+    found = behind_export(row, caller);
   } else if (!loader::precedes_us(found)) {  // an earlier wrapper reaches us by itself
-    found = hooks::wrap(entry, found);
+    found = hooks::wrap(row, found);
   }
   errno = error;
   return found;
@@ -35,14 +35,14 @@ void* hook_answer(const hooks::TableEntry& entry, void* found, const void* calle
 
 void* hooked_dlsym(void* handle, const char* name) {
   const void* caller = __builtin_return_address(0);
-  const hooks::TableEntry& entry = *hooks::find_row(name);
-  return hook_answer(entry, handle == RTLD_NEXT ? hooks::export_of(entry) : next_dlsym.get()(handle, name), caller);
+  hooks::Row& row = *hooks::find_row(name);
+  return hook_answer(row, handle == RTLD_NEXT ? hooks::export_of(row) : next_dlsym.get()(handle, name), caller);
 }
 
 void* hooked_dlvsym(void* handle, const char* name, const char* version) {
   const void* caller = __builtin_return_address(0);
-  const hooks::TableEntry& entry = *hooks::find_row(name);
-  return hook_answer(entry, next_dlvsym.get()(handle, name, version), caller);
+  hooks::Row& row = *hooks::find_row(name);
+  return hook_answer(row, next_dlvsym.get()(handle, name, version), caller);
 }
 
 // UCX patches the munmap that it is given, and must get libc's, which every path ends in.
@@ -65,8 +65,9 @@ extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* nam
   // A program is about to call into what it has loaded.
   if (is_particular(handle) && !recorder::this_thread.busy) {
     recorder::shielded(nullptr, [] {
-      loader::restore_namesakes();
-      hooks::separate_library_releases();
+      const loader::Generation now = loader::generation();
+      loader::restore_namesakes(now);
+      hooks::separate_library_releases(now);
     });
   }
   if (hooks::find_row(name) != nullptr && !must_pass_through(handle, name, caller))

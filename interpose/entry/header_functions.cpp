@@ -26,7 +26,8 @@ bool amend_resource(model::Tracker& tracker, uint64_t value, const std::function
   // Small numbers are kept together with their GPU or library.
   std::vector<model::Key> keys;
   tracker.for_each_live([&](const ledger::Slot& slot, const model::SiteKey& site) {
-    const bool numbered = hooks::is_numbered_by_device(site.resource) || site.resource == Resource::library_handle;
+    const KnownBy known_by = row_of(site.resource).known_by;
+    const bool numbered = known_by == KnownBy::number_per_gpu || known_by == KnownBy::number_per_library;
     if (numbered && slot.address % (uint64_t{1} << hooks::kObjectNumberBits) == value)
       keys.emplace_back(site.resource, slot.address);
   });
@@ -51,7 +52,9 @@ int name(uint64_t resource, const char* text) {
   bool found = false;
   with_recorder([&](Recorder& recorder) {
     const ledger::Id id = recorder.ledger.text(std::string_view(text != nullptr ? text : "").substr(0, kLongestName));
-    found = amend_resource(recorder.tracker, resource, [id](ledger::Slot& slot) { slot.name = id; });
+    found = amend_resource(recorder.tracker, resource, [&](ledger::Slot& slot) {
+      slot.label = recorder.ledger.relabel(slot.label, [id](ledger::Label& label) { label.name = id; });
+    });
   });
   return found ? 1 : 0;
 }

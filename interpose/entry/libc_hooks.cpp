@@ -20,14 +20,10 @@ template <class... Args>
   __builtin_unreachable();
 }
 
-[[gnu::noinline]] void blame_registrations(uint64_t start, uint64_t end) {
+[[gnu::noinline]] void tell_of_unmapping(uint64_t start, uint64_t end) {
   static constinit gpuleak::recorder::CallName name{"munmap"};
   gpuleak::recorder::Call call(name);
-  call.record([&] {
-    while (const auto registration = call.tracker().registered_within(start, end)) {
-      call.tracker().unmapped_while_registered(call.caller(), *registration);
-    }
-  });
+  call.record([&] { call.tell(gpuleak::checks::HostMemoryUnmapped{start, end}); });
 }
 
 bool overlaps_registration(uint64_t start, uint64_t end) {
@@ -56,9 +52,9 @@ GPULEAK_EXPORT int munmap(void* address, size_t size) noexcept {
   const auto start = reinterpret_cast<uint64_t>(address);
   // Asked before and after: another thread may map and register the range at once, and a registration cache that
   // watches munmap lets go during the call.
-  const bool suspect = overlaps_registration(start, start + size);
+  const bool was_registered = overlaps_registration(start, start + size);
   const int status = next.get()(address, size);
-  if (suspect && status == 0) blame_registrations(start, start + size);
+  if (was_registered && status == 0) tell_of_unmapping(start, start + size);
   return status;
 }
 

@@ -43,7 +43,7 @@ void after_fork_in_child() {
 [[gnu::constructor]] void at_load() {
   recorder::shielded(nullptr, [] {
     system::remember_stderr();
-    loader::restore_namesakes();
+    loader::restore_namesakes(loader::generation());
     // Registered this early, it runs after every destructor, those of libraries included.
     on_exit(at_exit, nullptr);
     // With no module handle, the handlers outlast this library's destructors.

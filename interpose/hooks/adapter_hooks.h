@@ -9,10 +9,7 @@ template <class... Args>
 auto heard_by(void (*listener)(recorder::CallName&, Args...)) -> void (*)(Args...);
 
 template <auto kListener>
-struct Tells {
-  static constexpr Binding kBinding = Binding::process;
-  static constexpr int kStatusIfUndefined = 0;
-
+struct Tells : BasicHook {
   template <class Hook, class... Args>
   static void run(Row& row, const void* /*origin*/, void (*real)(Args...), Args... args) {
     kListener(row.name, args...);

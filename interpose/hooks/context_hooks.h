@@ -5,7 +5,7 @@
 namespace gpuleak::hooks {
 
 inline void sweep_context(DriverCall& call, uint64_t identity) {
-  call.tracker().destroy_context(call.caller(), identity);
+  checks::destroy_context(call, identity);
   call.recorder().files.write_interim(call.recorder().ledger);
 }
 
@@ -27,7 +27,7 @@ struct AttachesContext : DriverHook {
 struct DestroysContext : Releases<Resource::context> {
   void before(DriverCall& call, const auto& args) {
     Releases::before(call, args);
-    if (claim.last_reference()) identity = context_identity(argument<CUcontext, 0>(args));
+    if (release.claim.last_reference()) identity = context_identity(argument<CUcontext, 0>(args));
   }
   void succeeded(DriverCall& call, const auto& args) {
     Releases::succeeded(call, args);
@@ -68,7 +68,7 @@ struct ResetsPrimary : DriverHook {
 };
 
 struct ReleasesPrimary : ResetsPrimary {
-  static constexpr bool kReleasesFirstArgument = true;
+  static constexpr Effect kEffect = Effect::releases;
   static constexpr bool kHousekeeping = true;
 
   void succeeded(DriverCall& call, const auto& args) {
@@ -77,9 +77,9 @@ struct ReleasesPrimary : ResetsPrimary {
     if (identity != 0 && !primary_context_is_active(argument<CUdevice, 0>(args))) sweep_context(call, identity);
   }
   void failed(DriverCall& call, const auto& args, Result result) {
-    if (call.excused) return;
+    if (call.failure_is_ignored) return;
     const auto device = static_cast<int16_t>(argument<CUdevice, 0>(args));
-    call.recorder().primary_retains.release(call.tracker(), call.caller(), device, bits_of(call.origin), result);
+    checks::release_primary(call, call.recorder().primary_retains, device, bits_of(call.origin), result);
   }
 };
 

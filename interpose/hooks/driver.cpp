@@ -61,9 +61,14 @@ void find_queries() {
 }
 
 std::string uuid_text(const CUuuid& uuid) {
-  std::string text = system::hex({uuid.bytes, sizeof uuid.bytes});
-  for (const size_t dash : {20, 16, 12, 8}) text.insert(dash, "-");
-  return "GPU-" + text;
+  const std::string_view bytes(uuid.bytes, sizeof uuid.bytes);
+  std::string text = "GPU";
+  size_t start = 0;
+  for (const size_t length : {4, 2, 2, 2, 6}) {
+    text.append(1, '-').append(system::hex(bytes.substr(start, length)));
+    start += length;
+  }
+  return text;
 }
 
 [[gnu::noinline]] model::Context* open_context(recorder::Call& call, uint64_t identity) {
@@ -142,17 +147,17 @@ void sample_device_memory(recorder::Call& call) {
                                   call.time(), system::precise_now() - start);
 }
 
-void describe_pressure(model::Refusal& refusal) {
+void describe_pressure(checks::AllocationFailed& failure) {
   CUdevice device = 0;
   size_t free = 0;
   size_t total = 0;
-  if (!ask.device(&device) || device != refusal.device || !ask.memory(&free, &total)) return;
-  refusal.gpu_free = free;
-  refusal.gpu_total = total;
+  if (!ask.device(&device) || device != failure.device || !ask.memory(&free, &total)) return;
+  failure.gpu_free = free;
+  failure.gpu_total = total;
   CUmemoryPool pool = nullptr;
   if (!ask.pool(&pool, device)) return;
-  ask.pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &refusal.driver_pool.reserved);
-  ask.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &refusal.driver_pool.used);
+  ask.pool_attribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &failure.driver_pool.reserved);
+  ask.pool_attribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &failure.driver_pool.used);
 }
 
 AddressRange range_around(CUdeviceptr address) {

@@ -21,7 +21,7 @@ bool primary_context_is_active(CUdevice device);
 void note_device(recorder::Call& call, CUdevice device, ledger::Id opened);
 void sample_device_memory(recorder::Call& call);
 // Fills in the driver's figures.
-void describe_pressure(model::Refusal& refusal);
+void describe_pressure(checks::AllocationFailed& failure);
 
 struct AddressRange {
   uint64_t start;

@@ -12,13 +12,13 @@ inline Key key_of(CUgraphExec exec) { return {Resource::graph_exec, bits_of(exec
 
 // Only of a stream that is not dead.
 inline CUgraph graph_behind(DriverCall& call, CUstream stream) {
-  const bool possible = call.recorder().captures.ever_begun() && !call.has_suspects();
+  const bool possible = call.recorder().captures.ever_begun() && !call.has_pending_faults();
   return possible ? capturing_graph(stream, call.row.per_thread_stream) : nullptr;
 }
 
-struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>, Owner::process> {
+struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
   void succeeded(DriverCall& call, const auto& args) {
-    CUgraph graph = graph_behind(call, std::get<const CUstream&>(args));
+    CUgraph graph = graph_behind(call, argument_of<CUstream>(args));
     if (graph == nullptr) return Allocates::succeeded(call, args);
     call.recorder().graph_memory.add_allocation(key_of(graph), output_of(args), argument<size_t, 1>(args),
                                                 call.current_device(), call.caller().stack,
@@ -39,14 +39,14 @@ struct FreesInStream : Releases<Resource::pool_memory, Resource::device_memory, 
     if (graph != nullptr) Releases::before(call, args);
     Releases::failed(call, args, result);
   }
-  bool done_unless_it_fails(const DriverCall& /*call*/) const { return graph == nullptr && claim.is_routine(); }
+  bool done_unless_it_fails(const DriverCall& /*call*/) const { return graph == nullptr && release.is_routine(); }
 
   CUgraph graph = nullptr;
 };
 
-struct CreatesGraph : Creates<Resource::graph, Owner::process> {
+struct CreatesGraph : Creates<Resource::graph> {
   void succeeded(DriverCall& call, const auto& args) {
-    call.recorder().graph_memory.forget(key_of(*std::get<0>(args)));
+    call.recorder().graph_memory.forget(key_of(*argument_at<0>(args)));
     Allocates::succeeded(call, args);
   }
 };
@@ -55,7 +55,7 @@ template <Resource kKind>
 struct DestroysGraph : Releases<kKind> {
   // Before, since another thread can be given the handle at once.
   void before(DriverCall& call, const auto& args) {
-    call.recorder().graph_memory.forget(key_of(std::get<0>(args)));
+    call.recorder().graph_memory.forget(key_of(argument_at<0>(args)));
     Releases<kKind>::before(call, args);
   }
 };
@@ -90,7 +90,7 @@ struct EndsCapture : DriverHook {
 template <size_t kParametersIndex>
 struct AddsNode : DriverHook {
   void succeeded(DriverCall& call, const auto& args) {
-    add(call, key_of(argument<CUgraph, 1>(args)), std::get<kParametersIndex>(args));
+    add(call, key_of(argument<CUgraph, 1>(args)), argument_at<kParametersIndex>(args));
   }
 
  private:
@@ -137,6 +137,8 @@ struct UpdatesExec : DriverHook {
 };
 
 struct LaunchesGraph : Works {
+  static constexpr bool kFrequent = true;
+
   template <class Hook>
   static CUresult run(Row& row, const void* origin, PFN_cuGraphLaunch_v10000 real, CUgraphExec exec, CUstream stream) {
     return DriverHook::run<Hook>(row, origin, real, exec, stream);

@@ -1,6 +1,8 @@
 // Handles of cuBLAS, cuFFT, NCCL and their kin. What is acquired while one is made lies inside it.
 #pragma once
-#include "interpose/hooks/driver_call.h"
+#include <tuple>
+
+#include "interpose/hooks/driver_hook.h"
 
 namespace gpuleak::hooks {
 
@@ -41,7 +43,7 @@ class InsideHandle {
   uint32_t outer_;
 };
 
-struct LibraryHook {
+struct LibraryHook : BasicHook {
   static constexpr Binding kBinding = Binding::caller;
   static constexpr int kStatusIfUndefined = 1;
 

@@ -9,12 +9,12 @@ namespace gpuleak::hooks {
 namespace {
 
 // The name and version do not say which variant the driver chose; the address does.
-const TableEntry* row_at(const void* address, std::string_view name) {
+Row* row_defined_at(const void* address, std::string_view name) {
   const auto definer = loader::module_at(address);
   if (!definer) return nullptr;
   const loader::ElfImage image = definer->image();
-  const auto found = std::ranges::find_if(table(), [&](const TableEntry& entry) {
-    return std::string_view(entry.row->name.text).starts_with(name) && image.find(entry.row->name.text) == address;
+  const auto found = std::ranges::find_if(table(), [&](const Row& row) {
+    return std::string_view(row.name.text).starts_with(name) && image.find(row.name.text) == address;
   });
   return found != table().end() ? &*found : nullptr;
 }
@@ -22,17 +22,17 @@ const TableEntry* row_at(const void* address, std::string_view name) {
 }  // namespace
 
 void* wrap_entry_point(void* found, const char* name, int version, cuuint64_t flags) {
-  const auto is_variant = [&](const TableEntry& entry) { return loader::starts_with(entry.row->name.text, name); };
+  const auto is_variant = [&](const Row& row) { return loader::starts_with(row.name.text, name); };
   if (found == nullptr || loader::is_ours(found) || std::ranges::none_of(table(), is_variant)) return found;
-  const TableEntry* entry = row_at(found, name);
-  if (entry == nullptr) {
+  Row* row = row_defined_at(found, name);
+  if (row == nullptr) {
     // Another wrapper may have answered with a function of its own.
     const auto ask_driver = reinterpret_cast<PFN_cuGetProcAddress_v11030>(driver_function("cuGetProcAddress"));
     void* genuine = nullptr;
     if (ask_driver != nullptr && ask_driver(name, &genuine, version, flags) == CUDA_SUCCESS)
-      entry = row_at(genuine, name);
+      row = row_defined_at(genuine, name);
   }
-  return entry != nullptr ? wrap(*entry, found) : found;
+  return row != nullptr ? wrap(*row, found) : found;
 }
 
 }  // namespace gpuleak::hooks

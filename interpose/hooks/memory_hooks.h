@@ -12,16 +12,16 @@ struct PitchedSize {
 };
 
 struct BufferSize {
-  static uint64_t of(const auto& args, bool /*succeeded*/) { return std::get<2>(args)->size; }
+  static uint64_t of(const auto& args, bool /*succeeded*/) { return argument_at<2>(args)->size; }
 };
 
 struct ArraySize {
-  static uint64_t of(const auto& args, bool /*succeeded*/) { return array_bytes(*std::get<1>(args)); }
+  static uint64_t of(const auto& args, bool /*succeeded*/) { return array_bytes(*argument_at<1>(args)); }
 };
 
 struct MipmapSize {
   static uint64_t of(const auto& args, bool /*succeeded*/) {
-    return array_bytes(*std::get<1>(args), argument<unsigned, 2>(args));
+    return array_bytes(*argument_at<1>(args), argument<unsigned, 2>(args));
   }
 };
 
@@ -73,7 +73,7 @@ struct Maps : Allocates<Resource::vmm_mapping, SizeAt<1>> {
 
 // One call may cover several adjacent mappings.
 struct Unmaps : DriverHook {
-  static constexpr bool kReleasesFirstArgument = true;
+  static constexpr Effect kEffect = Effect::releases;
 
   void before(DriverCall& call, const auto& args) {
     const uint64_t start = argument<CUdeviceptr, 0>(args);
@@ -81,17 +81,18 @@ struct Unmaps : DriverHook {
     const model::RangeSet& mappings = call.tracker().mappings();
     for (auto mapping = mappings.first_overlap(start, end); mapping;
          mapping = mappings.first_overlap(mapping->end, end)) {
-      if (mapping->start >= start) call.claim(Key(Resource::vmm_mapping, mapping->start), claims.emplace_back());
+      if (mapping->start >= start)
+        call.begin_release(Key(Resource::vmm_mapping, mapping->start), releases.emplace_back());
     }
-    // The driver accepts a second unmap, so nothing is suspected in advance.
-    if (claims.empty() && start != 0) claims.emplace_back().key = Key(Resource::vmm_mapping, start);
+    // The driver accepts a second unmap, so no fault is pending in advance.
+    if (releases.empty() && start != 0) releases.emplace_back().claim.key = Key(Resource::vmm_mapping, start);
   }
   void succeeded(DriverCall& call, const auto& args) { failed(call, args, {Outcome::success, 0}); }
   void failed(DriverCall& call, const auto& /*args*/, Result result) {
-    for (const model::Claim& claim : claims) call.settle(claim, {Resource::vmm_mapping}, result);
+    for (const checks::Release& release : releases) call.end_release(release, {Resource::vmm_mapping}, result);
   }
 
-  std::vector<model::Claim> claims;
+  std::vector<checks::Release> releases;
 };
 
 // The same on both sides, whatever they were built with.
@@ -109,9 +110,9 @@ uint64_t digest_of(const Handle& handle) {
 template <Resource kKind>
 struct Exports : DriverHook {
   void succeeded(DriverCall& call, const auto& args) {
-    const uint64_t given = bits_of(std::get<1>(args));
+    const uint64_t given = bits_of(argument_at<1>(args));
     const uint64_t exported = kKind == Resource::device_memory ? range_around(given).start : given;
-    call.tracker().share(Key(kKind, exported), digest_of(std::get<0>(args)), true);
+    call.tracker().share(Key(kKind, exported), digest_of(argument_at<0>(args)), true);
   }
 };
 
@@ -122,9 +123,9 @@ struct Imports : Creates<kKind> {
     call.acquire({.resource = kKind,
                   .address = address,
                   .bytes = model::is_pointer(kKind) ? range_around(address).bytes : 0,
-                  .dies_with_context = kKind != Resource::pool_memory,
+                  .dies_with_context = usual_owner(kKind) == Owner::context,
                   .counted = model::is_pointer(kKind)});
-    call.tracker().share(Key(kKind, address), digest_of(std::get<kHandleIndex>(args)), false);
+    call.tracker().share(Key(kKind, address), digest_of(argument_at<kHandleIndex>(args)), false);
   }
 };
 

@@ -4,6 +4,7 @@ hooks_lib = static_library(
   'code_patcher.cpp',
   'driver.cpp',
   'driver_call.cpp',
+  'driver_hook.cpp',
   'late_calls.cpp',
   'library_hooks.cpp',
   'lookup_hooks.cpp',

@@ -30,15 +30,8 @@ inline model::Result interpret(int status) {
   }
 }
 
-inline bool is_untimely(model::Result result) {
-  return result.outcome == model::Outcome::shut_down || result.outcome == model::Outcome::after_fork;
-}
-
-// Texture and surface objects are small numbers, which each GPU hands out for itself.
+// A resource that is known by a small number is kept together with the GPU or library that handed it out.
 constexpr int kObjectNumberBits = 48;
-constexpr bool is_numbered_by_device(Resource kind) {
-  return kind == Resource::texture_object || kind == Resource::surface_object;
-}
 constexpr uint64_t object_address(uint64_t number, int16_t device) {
   return number ^ uint64_t { static_cast<uint16_t>(device < 0 ? 0 : device) } << kObjectNumberBits;
 }

@@ -2,16 +2,46 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
+#include "interpose/hooks/driver_types.h"
 #include "interpose/hooks/stubs.h"
 #include "interpose/loader/lookup.h"
-#include "interpose/loader/modules.h"
 
 namespace gpuleak::hooks {
 namespace {
 
-void* stub_of(const TableEntry& entry, size_t lane) {
-  return stub(static_cast<size_t>(&entry - table().data()) * kLanes + lane);
+constexpr const char* kNames[] = {
+#define ROW(name, ...) name,
+#include "interpose/hooks/rows.def"
+};
+
+constexpr auto kRowsByName = [] {
+  std::array<uint16_t, std::size(kNames)> rows{};
+  for (size_t row = 0; row < rows.size(); ++row) rows[row] = static_cast<uint16_t>(row);
+  std::sort(rows.begin(), rows.end(), [](uint16_t a, uint16_t b) { return loader::compare(kNames[a], kNames[b]) < 0; });
+  return rows;
+}();
+
+// -1 if no row has the name.
+constexpr int number_of_row(const char* name) {
+  for (size_t low = 0, high = kRowsByName.size(); low < high;) {
+    const size_t middle = (low + high) / 2;
+    const int order = loader::compare(kNames[kRowsByName[middle]], name);
+    if (order == 0) return kRowsByName[middle];
+    if (order < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return -1;
 }
+
+#define RELEASE(name) static_assert(number_of_row(name) >= 0, "there is no row for " name);
+#include "interpose/hooks/rows.def"
+
+void* stub_of(const Row& row, size_t lane) { return stub(static_cast<size_t>(&row - table().data()) * kLanes + lane); }
 
 // Whether lane 0 forwards to `real`. Everyone then holds the same stub, so a tool that patches it sees every call.
 bool export_leads_to(Row& row, void* real) {
@@ -20,7 +50,7 @@ bool export_leads_to(Row& row, void* real) {
   if (target != nullptr) return target == real;
   const auto definer = loader::module_at(real);
   const bool is_drivers = definer && loader::starts_with(definer->image().soname(), "libcuda.so");
-  const bool unrivalled = is_drivers && loader::sole_definition(row.name.text) == real;
+  const bool unrivalled = is_drivers && loader::definitions_behind_us(row.name.text).sole() == real;
   void* next = unrivalled ? real : loader::quiet_dlsym(RTLD_NEXT, row.name.text);
   if (next == nullptr && !is_drivers) return false;
   if (next == nullptr) next = real;
@@ -38,7 +68,7 @@ bool two_releases_are_loaded() {
     if (!may_be_cuda_library(module)) return;
     const loader::ElfImage image = module.image();
     for (size_t i = 0; i < table().size(); ++i) {
-      const Row& row = *table()[i].row;
+      const Row& row = table()[i];
       if (row.binding == Binding::caller && image.find_function(row.name.text) != nullptr) two |= ++definitions[i] > 1;
     }
   });
@@ -47,23 +77,19 @@ bool two_releases_are_loaded() {
 
 }  // namespace
 
-const TableEntry* find_row(const char* name) {
-  if (!loader::starts_with(name, "cu") && !loader::starts_with(name, "nccl") && !loader::starts_with(name, "_ZN3c10")) {
-    return nullptr;
-  }
-  for (const TableEntry& entry : table()) {
-    if (loader::compare(entry.row->name.text, name) == 0) return &entry;
-  }
-  return nullptr;
+Row* find_row(const char* name) {
+  const int number = number_of_row(name);
+  return number >= 0 ? &table()[static_cast<size_t>(number)] : nullptr;
 }
 
 void* resolve_target(Row& row, const void* caller) {
   const int error = errno;
-  void* target = loader::sole_definition(row.name.text);
+  const loader::Definitions definitions = loader::definitions_behind_us(row.name.text);
+  void* target = definitions.sole();
   if (target == nullptr) target = loader::definition_for(caller, row.name.text);
-  if (target == nullptr) target = loader::any_definition(row.name.text);
+  if (target == nullptr) target = definitions.first;  // a tail call may have hidden the true caller
   if (row.binding == Binding::caller) {
-    separate_library_releases();
+    separate_library_releases(loader::generation());
   } else if (void* known = nullptr; !row.targets[0].compare_exchange_strong(known, target)) {
     target = known;
   }
@@ -71,18 +97,17 @@ void* resolve_target(Row& row, const void* caller) {
   return target;
 }
 
-void* export_of(const TableEntry& entry) { return stub_of(entry, 0); }
+void* export_of(const Row& row) { return stub_of(row, 0); }
 
-void* wrap(const TableEntry& entry, void* real) {
+void* wrap(Row& row, void* real) {
   if (real == nullptr || loader::is_ours(real)) return real;
-  Row& row = *entry.row;
-  if (export_leads_to(row, real)) return stub_of(entry, 0);
+  if (export_leads_to(row, real)) return stub_of(row, 0);
   for (size_t lane = 1; lane < kLanes; ++lane) {
-    if (row.targets[lane] == real) return stub_of(entry, lane);
+    if (row.targets[lane] == real) return stub_of(row, lane);
   }
   for (size_t lane = 1; lane < kLanes; ++lane) {
     void* target = nullptr;
-    if (row.targets[lane].compare_exchange_strong(target, real) || target == real) return stub_of(entry, lane);
+    if (row.targets[lane].compare_exchange_strong(target, real) || target == real) return stub_of(row, lane);
   }
   if (recorder::Recorder* recorder = recorder::Recorder::current()) {
     recorder->ledger.mark_incomplete("a CUDA function has more definitions than can be watched");
@@ -92,8 +117,8 @@ void* wrap(const TableEntry& entry, void* real) {
 
 void drop_unloaded_targets() {
   std::vector<std::pair<std::atomic<void*>*, void*>> suspects;
-  for (const TableEntry& entry : table()) {
-    for (std::atomic<void*>& lane : entry.row->targets) {
+  for (Row& row : table()) {
+    for (std::atomic<void*>& lane : row.targets) {
       if (void* target = lane) suspects.emplace_back(&lane, target);
     }
   }
@@ -107,28 +132,29 @@ void drop_unloaded_targets() {
   }
 }
 
-void separate_library_releases() {
-  static constinit std::atomic<unsigned long long> loads_seen{0};
-  const unsigned long long loads = loader::generation().loads;
-  if (loads_seen.exchange(loads) == loads || !two_releases_are_loaded()) return;
+void separate_library_releases(loader::Generation now) {
+  static constinit loader::NewModules added;
+  if (!added.any(now)) return;
+  added.mark_seen(now);
+  if (!two_releases_are_loaded()) return;
   struct Import {
     loader::Module module;
-    const TableEntry* entry;
+    Row* row;
     void** slot;
   };
   std::vector<Import> imports;
   loader::for_each_module([&](const loader::Module& module) {
     module.image().for_each_import([&](const char* name, void** slot) {
-      const TableEntry* entry = find_row(name);
-      if (entry == nullptr || entry->row->binding != Binding::caller) return;
+      Row* row = find_row(name);
+      if (row == nullptr || row->binding != Binding::caller) return;
       const bool still_lazy = module.contains(*slot);
-      if (still_lazy || *slot == stub_of(*entry, 0)) imports.push_back({module, entry, slot});
+      if (still_lazy || *slot == stub_of(*row, 0)) imports.push_back({module, row, slot});
     });
   });
   for (const Import& import : imports) {
-    const char* name = import.entry->row->name.text;
+    const char* name = import.row->name.text;
     if (!loader::is_ours(loader::quiet_dlsym(RTLD_DEFAULT, name))) continue;  // an earlier preload comes first
-    void* lane = wrap(*import.entry, loader::definition_for(import.slot, name));
+    void* lane = wrap(*import.row, loader::definition_for(import.slot, name));
     if (lane == nullptr) continue;
     // Inside a visit, so that the module cannot be unloaded meanwhile.
     loader::for_each_module([&](const loader::Module& module) {

@@ -5,6 +5,7 @@
 #pragma once
 #include <span>
 
+#include "interpose/loader/modules.h"
 #include "interpose/recorder/call.h"
 
 namespace gpuleak::hooks {
@@ -16,37 +17,49 @@ enum class Binding : uint8_t {
   caller,   // the export's target depends on who calls
 };
 
-struct Row {
+enum class Effect : uint8_t {
+  uses,      // what is held stays as it was
+  acquires,  // one resource, of the hook's kResource
+  releases,  // its first argument
+  other,
+};
+
+// What every hook states. It also has a `run`, which takes the row, the caller, the real function and the arguments.
+struct BasicHook {
+  static constexpr Binding kBinding = Binding::process;
+  static constexpr int kStatusIfUndefined = 0;
+  static constexpr Effect kEffect = Effect::other;
+  static constexpr Resource kResource = Resource::unknown;
+  // The runtime makes this call itself at exit, also in a forked child.
+  static constexpr bool kHousekeeping = false;
+};
+
+// One cache line, whose layout the stubs know.
+struct alignas(64) Row {
+  std::array<std::atomic<void*>, kLanes> targets{};
+  const void* entrance;  // points at the address that the stubs jump to
   recorder::CallName name;
   Binding binding;
+  Effect effect;
+  Resource resource;
+  bool housekeeping;
   bool per_thread_stream;
-  std::array<std::atomic<void*>, kLanes> targets{};
 };
 
-// The stubs read this layout.
-struct TableEntry {
-  Row* row;
-  const void* hook;  // points at the hook's address
-};
-
-std::span<const TableEntry> table();
+std::span<Row> table();
 // It calls nothing, so it serves before sanitizers have started.
-const TableEntry* find_row(const char* name);
+Row* find_row(const char* name);
 
 // Null if nothing defines the function.
 void* resolve_target(Row& row, const void* caller);
-inline void* target_of(Row& row, size_t lane, const void* caller) {
-  void* target = row.targets[lane].load(std::memory_order_relaxed);
-  return target != nullptr ? target : resolve_target(row, caller);
-}
 
-void* export_of(const TableEntry& entry);
+void* export_of(const Row& row);
 // What to hand out in place of `real`.
-void* wrap(const TableEntry& entry, void* real);
+void* wrap(Row& row, void* real);
 // Frees the lanes whose targets were unloaded.
 void drop_unloaded_targets();
 // With two releases of a library loaded, a tail call hides which one its caller meant. So this binds each importer to a
 // lane of its own release. It does nothing unless modules were loaded since it last ran.
-void separate_library_releases();
+void separate_library_releases(loader::Generation now);
 
 }  // namespace gpuleak::hooks

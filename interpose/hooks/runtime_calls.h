@@ -3,21 +3,22 @@
 #include <span>
 #include <string_view>
 
-#include "interpose/recorder/call.h"
+#include "interpose/hooks/row.h"
 
 namespace gpuleak::hooks {
 
 struct RuntimeCall {
-  enum Effect : uint8_t { acquires, releases, uses };
-
   recorder::CallName name;
-  Effect effect;
-  Resource resource = Resource::unknown;
-  uint8_t word = 0;  // which of the machine words of its arguments is that resource
+  int row = -1;                       // of the driver's call whose twin it is, if that is hooked
+  Resource uses = Resource::unknown;  // the handle among its arguments
+  uint8_t word = 0;                   // which of their machine words is that handle, or what it releases
+
+  Effect effect() const;
+  Resource resource() const;
 };
 
 std::span<RuntimeCall> runtime_calls();
-// By its symbol, which may be that of the twin for per-thread streams. Null if it is not watched.
+// By its symbol, which may be that of its form for per-thread streams. Null if it is not watched.
 RuntimeCall* find_runtime_call(std::string_view symbol);
 
 // One diverted function.

@@ -44,13 +44,6 @@ bool is_file_of(const loader::ElfFile& file, const loader::Module& module) {
          });
 }
 
-bool lies_in_plain_code(const loader::Module& module, const void* address) {
-  return std::ranges::any_of(module.segments, [&](const ElfW(Phdr) & segment) {
-    return segment.p_type == PT_LOAD && segment.p_flags == (PF_R | PF_X) &&
-           reinterpret_cast<uintptr_t>(address) - (module.bias + segment.p_vaddr) < segment.p_memsz;
-  });
-}
-
 }  // namespace
 
 RuntimeCopy::RuntimeCopy(loader::Module module) : module_(std::move(module)) {
@@ -61,8 +54,8 @@ RuntimeCopy::RuntimeCopy(loader::Module module) : module_(std::move(module)) {
     return;
   }
   for (RuntimeCall& call : runtime_calls()) {
-    for (const char* twin : {"", "_ptsz", "_ptds"}) {
-      const std::string symbol = call.name.text + std::string(twin);
+    for (const char* suffix : {"", "_ptsz", "_ptds"}) {
+      const std::string symbol = call.name.text + std::string(suffix);
       add(call, symbol, image.find(symbol.c_str()));
     }
   }
@@ -80,7 +73,8 @@ bool RuntimeCopy::read_symbol_table() {
 
 void RuntimeCopy::add(RuntimeCall& call, std::string symbol, void* address) {
   const auto is_same = [&](const Function& known) { return known.diversion.function == address; };
-  if (lies_in_plain_code(module_, address) && std::ranges::none_of(functions_, is_same)) {
+  const bool in_plain_code = module_.permissions_at(address) == (PF_R | PF_X);
+  if (in_plain_code && std::ranges::none_of(functions_, is_same)) {
     functions_.push_back({{&call, address}, std::move(symbol)});
   }
 }
@@ -110,7 +104,7 @@ bool RuntimeCopy::divert(CodePatcher& patcher, bool may_patch, bool (*others_are
     if (function.patched || function.entry != nullptr) continue;
     function.patched = may_patch && patcher.divert(function.diversion, others_are_asleep);
     if (!function.patched && shared_) function.entry = patcher.make_entry(function.diversion);
-    if (function.diversion.call->effect == RuntimeCall::releases)
+    if (function.diversion.call->effect() == Effect::releases)
       all_seen &= function.patched || function.entry != nullptr;
   }
   for (const Import& import : imports_) {

@@ -2,27 +2,29 @@
 // there. So each stub opens with a few that it knows and that do nothing.
 #include "interpose/hooks/driver_types.h"
 
+#define GPULEAK_LANE "gpuleak_rows + 64 * gpuleak_row + 8 * gpuleak_lane"
 #if defined(__x86_64__)
-#define GPULEAK_STUB                                        \
-  ".rept 3\n movl $0, %eax\n .endr\n"                       \
-  "movl $gpuleak_lane, %eax\n"                              \
-  "movq %rax, %xmm0\n"                                      \
-  "movq gpuleak_table + 16 * gpuleak_row + 8(%rip), %rax\n" \
+#define GPULEAK_STUB                           \
+  ".rept 4\n movl $0, %eax\n .endr\n"          \
+  "leaq " GPULEAK_LANE                         \
+  "(%rip), %rax\n"                             \
+  "movq %rax, %xmm0\n"                         \
+  "movq (32 - 8 * gpuleak_lane)(%rax), %rax\n" \
   "jmp *(%rax)\n"
 #elif defined(__aarch64__)
-#define GPULEAK_STUB                                             \
-  ".rept 5\n add x17, x17, #0\n .endr\n"                         \
-  "mov x16, #gpuleak_lane\n"                                     \
-  "fmov d0, x16\n"                                               \
-  "adrp x16, gpuleak_table + 16 * gpuleak_row + 8\n"             \
-  "ldr x16, [x16, :lo12:gpuleak_table + 16 * gpuleak_row + 8]\n" \
-  "ldr x16, [x16]\n"                                             \
+#define GPULEAK_STUB                           \
+  ".rept 5\n add x17, x17, #0\n .endr\n"       \
+  "adrp x16, " GPULEAK_LANE                    \
+  "\n"                                         \
+  "add x16, x16, :lo12:" GPULEAK_LANE          \
+  "\n"                                         \
+  "fmov d0, x16\n"                             \
+  "ldr x16, [x16, #(32 - 8 * gpuleak_lane)]\n" \
+  "ldr x16, [x16]\n"                           \
   "br x16\n"
 #else
 #error "gpuleak supports x86-64 and arm64"
 #endif
-
-#define ROW(name, ...) "gpuleak_export " name "\n"
 
 asm(".pushsection .text\n"
     ".macro gpuleak_export name\n"
@@ -43,6 +45,7 @@ asm(".pushsection .text\n"
     ".hidden gpuleak_stubs\n"
     "gpuleak_stubs:\n"
     ".cfi_startproc\n"
+#define ROW(name, ...) "gpuleak_export " name "\n"
 #include "interpose/hooks/rows.def"
     ".cfi_endproc\n"
     ".popsection\n");

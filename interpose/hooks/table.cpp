@@ -1,8 +1,5 @@
-// Makes a hook of each row.
-#include <algorithm>
-#include <bit>
-
-#include "interpose/adapters/pytorch.h"
+// Makes the rows, each with the function that its stubs jump to.
+#include "interpose/adapters/all.h"
 #include "interpose/hooks/adapter_hooks.h"
 #include "interpose/hooks/context_hooks.h"
 #include "interpose/hooks/graph_hooks.h"
@@ -14,42 +11,47 @@
 namespace gpuleak::hooks {
 namespace {
 
-template <size_t kSize>
-struct Name {
-  constexpr Name(const char (&literal)[kSize]) { std::copy_n(literal, kSize, text); }  // NOLINT: a literal converts
-  char text[kSize]{};
-};
-
-template <Name kName, class Signature, class Hook>
+// Rows with the same signature and hook share one.
+template <class Signature, class Hook>
 struct Entrance;
 
-template <Name kName, class Status, class... Args, class Hook>
-struct Entrance<kName, Status (*)(Args...), Hook> {
+template <class Status, class... Args, class Hook>
+struct Entrance<Status (*)(Args...), Hook> {
   static_assert((!std::is_floating_point_v<Args> && ...), "the lane travels in the first floating-point register");
 
-  static Status enter(Args... args, LaneTag lane) {
+  static Status enter(Args... args, LaneTag tag) {
     const void* origin = __builtin_return_address(0);
-    auto* real = reinterpret_cast<Status (*)(Args...)>(target_of(row, std::bit_cast<uint64_t>(lane), origin));
-    if (real == nullptr) return static_cast<Status>(Hook::kStatusIfUndefined);
-    return Hook::template run<Hook>(row, origin, real, args...);
+    Row& row = row_at(tag);
+    void* target = lane_of(tag).load(std::memory_order_relaxed);
+    if (target == nullptr && (target = resolve_target(row, origin)) == nullptr) [[unlikely]]
+      return static_cast<Status>(Hook::kStatusIfUndefined);
+    return Hook::template run<Hook>(row, origin, reinterpret_cast<Status (*)(Args...)>(target), args...);
   }
 
   static constexpr auto kEnter = &enter;
-  static inline constinit Row row{{kName.text}, Hook::kBinding, std::string_view(kName.text).ends_with("_ptsz")};
+
+  static constexpr Row row(const char* name) {
+    return {.entrance = &kEnter,
+            .name = {name},
+            .binding = Hook::kBinding,
+            .effect = Hook::kEffect,
+            .resource = Hook::kResource,
+            .housekeeping = Hook::kHousekeeping,
+            .per_thread_stream = std::string_view(name).ends_with("_ptsz")};
+  }
 };
 
 using enum Resource;
 
 }  // namespace
 
-#define ROW(name, signature, ...) \
-  {&Entrance<name, signature, __VA_ARGS__>::row, &Entrance<name, signature, __VA_ARGS__>::kEnter},
-
-extern "C" [[gnu::used]] constexpr TableEntry gpuleak_table[] = {
+extern "C" {
+[[gnu::used]] constinit Row gpuleak_rows[] = {
+#define ROW(name, signature, ...) Entrance<signature, __VA_ARGS__>::row(name),
 #include "interpose/hooks/rows.def"
 };
-static_assert(sizeof(TableEntry) == 16 && kLanes == 4 && kStubSize == 64, "stubs.cpp spells these out");
+}
 
-std::span<const TableEntry> table() { return gpuleak_table; }
+std::span<Row> table() { return gpuleak_rows; }
 
 }  // namespace gpuleak::hooks

@@ -1,13 +1,13 @@
 // Calls that acquire and release nothing: launches, copies, waits and queries.
 #pragma once
-#include "interpose/hooks/driver_call.h"
+#include "interpose/hooks/driver_hook.h"
 #include "interpose/recorder/brief_call.h"
 
 namespace gpuleak::hooks {
 
 // It only has its handles checked.
 struct Uses : DriverHook {
-  static constexpr bool kChangesHoldings = false;
+  static constexpr Effect kEffect = Effect::uses;
 
   bool done_unless_it_fails(const DriverCall& /*call*/) const { return true; }
 
@@ -18,26 +18,30 @@ struct Uses : DriverHook {
                                              Args... arguments) {
     recorder::BriefCall brief(row.name);
     if (brief.repeats_outer_call()) return real(arguments...);
-    UsedHandles handles;
-    (handles.add(arguments), ...);
-    if (!brief.may_begin() || handles.any_may_be_dead(brief.tracker())) [[unlikely]] {
-      return DriverHook::run<Hook>(row, origin, real, arguments...);
-    }
+    checks::UsedHandles handles;
+    add_handles(handles, arguments...);
+    if (!brief.may_begin() || brief.ask(checks::Screening{handles})) [[unlikely]]
+      return run_in_full<Hook>(row, origin, real, arguments...);
     brief.begin();
     const CUresult status = real(arguments...);
     brief.end();
     if (status != CUDA_SUCCESS && status != CUDA_ERROR_NOT_READY) [[unlikely]]
-      judge<Hook>(row, origin, status, arguments...);
+      conclude<Hook>(row, origin, status, real, arguments...);
     return status;
   }
 
  private:
   template <class Hook, class... Args>
-  [[gnu::noinline, gnu::cold]] static void judge(Row& row, const void* origin, CUresult status, Args... arguments) {
-    DriverCall call(row, origin);
-    (call.handles.add(arguments), ...);
-    Hook hook;
-    conclude_unusual(call, hook, std::tuple<const Args&...>(arguments...), status);
+  [[gnu::noinline]] static CUresult run_in_full(Row& row, const void* origin, CUresult (*real)(Args...),
+                                                Args... arguments) {
+    return DriverHook::run<Hook>(row, origin, real, arguments...);
+  }
+
+  template <class Hook, class... Args>
+  [[gnu::noinline, gnu::cold]] static void conclude(Row& row, const void* origin, CUresult status,
+                                                    CUresult (*real)(Args...), Args... arguments) {
+    InvocationOf<Hook, Args...> invocation(real, arguments...);
+    conclude_brief_call(row, origin, invocation, status);
   }
 };
 
@@ -51,21 +55,22 @@ struct Works : Uses {
 
 struct Copies : Works {
   void failed(DriverCall& call, const auto& args, Result result) {
-    if (result.outcome != Outcome::bad_argument || call.has_suspects()) return;
-    std::apply([&](const auto&... each) { return (blame(call, each, result) || ...); }, args);
+    if (result.outcome != Outcome::bad_argument || call.has_pending_faults()) return;
+    args.pass_to([&](const auto&... each) { return (explains(call, each, result) || ...); });
   }
 
  private:
   template <class Argument>
-  static bool blame(DriverCall& call, const Argument& candidate, Result result) {
+  static bool explains(DriverCall& call, const Argument& candidate, Result result) {
     if constexpr (std::is_same_v<Argument, CUdeviceptr>) {
-      return call.tracker().refused_address(call.caller(), candidate, result);
+      return call.ask(checks::AddressRefused{candidate, result});
     } else if constexpr (requires { candidate->srcDevice; }) {
       const auto on_gpu = [](CUmemorytype type) {
         return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED;
       };
-      return candidate != nullptr && ((on_gpu(candidate->srcMemoryType) && blame(call, candidate->srcDevice, result)) ||
-                                      (on_gpu(candidate->dstMemoryType) && blame(call, candidate->dstDevice, result)));
+      return candidate != nullptr &&
+             ((on_gpu(candidate->srcMemoryType) && explains(call, candidate->srcDevice, result)) ||
+              (on_gpu(candidate->dstMemoryType) && explains(call, candidate->dstDevice, result)));
     } else {
       return false;
     }

@@ -14,11 +14,16 @@ constexpr size_t round_up(size_t size, size_t unit) { return (size + unit - 1) /
 
 Prefix& prefix_at(std::byte* place) { return *reinterpret_cast<Prefix*>(place); }
 
+std::string_view content_of(const Label& label) {
+  return std::string_view(reinterpret_cast<const char*>(&label), sizeof label).substr(sizeof(Prefix));
+}
+
 }  // namespace
 
 Ledger::Ledger(Storage& storage) : storage_(storage) {
   grow(sizeof(Header));
   free_ = free_.subspan(sizeof(Header));
+  header_->granules = sizeof(Header) / kGranule;
   header_->version = kVersion;
   header_->magic = kMagic;
 }
@@ -35,6 +40,17 @@ Id Ledger::text(std::string_view content) {
   if (const auto known = texts_.find(content); known != texts_.end()) return known->second;
   const auto stored = append(Text{{}, content.size()}, std::as_bytes(std::span(content)));
   texts_.emplace(std::string_view(reinterpret_cast<const char*>(stored.record + 1), content.size()), stored.id);
+  return stored.id;
+}
+
+Id Ledger::relabel(Id label, const std::function<void(Label&)>& change) {
+  Label wanted = label != 0 ? at<Label>(label) : Label{};
+  change(wanted);
+  if (content_of(wanted) == content_of(Label{})) return 0;
+  const std::lock_guard lock(labels_mutex_);
+  if (const auto known = labels_.find(content_of(wanted)); known != labels_.end()) return known->second;
+  const Ref<Label> stored = append(wanted);
+  labels_.emplace(content_of(*stored), stored.id);
   return stored.id;
 }
 

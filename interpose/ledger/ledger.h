@@ -1,6 +1,7 @@
 // Appends records to a ledger. They never move, so their owners change them in place.
 #pragma once
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <string_view>
 #include <unordered_map>
@@ -44,6 +45,7 @@ class Ledger {
   // Appends `content`, followed by `tail`.
   template <class Record>
   Ref<Record> append(const Record& content, std::span<const std::byte> tail = {}) {
+    static_assert(std::has_unique_object_representations_v<Record>, "spell out its padding, so that it is zero");
     const auto [id, place] = append_bytes(Record::kType, std::as_bytes(std::span(&content, 1)), tail, 1);
     return {id, reinterpret_cast<Record*>(place)};
   }
@@ -53,6 +55,8 @@ class Ledger {
 
   // Equal texts share one record.
   Id text(std::string_view content);
+  // The label that is like `label`, which may be 0, but for `change`. Equal labels share one record.
+  Id relabel(Id label, const std::function<void(Label&)>& change);
   void notice(Topic topic, std::string_view content);
 
   template <class Record>
@@ -78,6 +82,8 @@ class Ledger {
   uint64_t length_ = 0;
   std::mutex texts_mutex_;
   std::unordered_map<std::string_view, Id> texts_;
+  std::mutex labels_mutex_;
+  std::unordered_map<std::string_view, Id> labels_;
 };
 
 }  // namespace gpuleak::ledger

@@ -27,23 +27,6 @@ const link_map* map_of(const void* address) {
   return dladdr1(address, &info, reinterpret_cast<void**>(&map), RTLD_DL_LINKMAP) != 0 ? map : nullptr;
 }
 
-struct Definitions {
-  void* first = nullptr;
-  int count = 0;
-};
-
-// What precedes us in the search order has had its turn.
-Definitions definitions_behind_us(const char* name) {
-  Definitions found;
-  bool behind = false;
-  for_each_module([&](const Module& module) {
-    void* function = behind ? module.image().find_function(name) : nullptr;
-    if (function != nullptr && found.count++ == 0) found.first = function;
-    behind |= module.contains(__ehdr_start);
-  });
-  return found;
-}
-
 // Among the module and its dependencies, which is where one loaded with RTLD_LOCAL finds its own.
 void* local_definition(const void* caller, const char* name) {
   const std::optional<Module> module = module_at(caller);
@@ -118,11 +101,16 @@ void* definition_for(const void* caller, const char* name) {
   return other != nullptr && compare(ElfImage(*other).soname(), ElfImage(*definer).soname()) != 0 ? local : global;
 }
 
-void* any_definition(const char* name) { return definitions_behind_us(name).first; }
-
-void* sole_definition(const char* name) {
-  const Definitions found = definitions_behind_us(name);
-  return found.count == 1 ? found.first : nullptr;
+// What precedes us in the search order has had its turn.
+Definitions definitions_behind_us(const char* name) {
+  Definitions found;
+  bool behind = false;
+  for_each_module([&](const Module& module) {
+    void* function = behind ? module.image().find_function(name) : nullptr;
+    if (function != nullptr && found.count++ == 0) found.first = function;
+    behind |= module.contains(__ehdr_start);
+  });
+  return found;
 }
 
 }  // namespace gpuleak::loader

@@ -30,10 +30,13 @@ class NextDefinition {
   std::atomic<void*> address_{nullptr};
 };
 
-// A function in any module behind ours, for a call whose true origin a tail call has hidden.
-void* any_definition(const char* name);
-// The same if there is just one, which is then where every call of `name` must go.
-void* sole_definition(const char* name);
+// The definitions of a function in the modules behind ours. If there is just one, every call must go there.
+struct Definitions {
+  void* first = nullptr;
+  int count = 0;
+  void* sole() const { return count == 1 ? first : nullptr; }
+};
+Definitions definitions_behind_us(const char* name);
 
 // The rest call the loader. That waits for any dlopen under way, constructors included, and clears dlerror. So they
 // serve inside the program's own loader calls, and elsewhere only to choose between several definitions.

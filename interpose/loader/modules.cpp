@@ -39,6 +39,14 @@ const ElfW(Phdr) * Module::segment(uint32_t type) const {
   return found == segments.end() ? nullptr : &*found;
 }
 
+uint32_t Module::permissions_at(const void* address) const {
+  for (const ElfW(Phdr) & segment : segments) {
+    const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - (bias + segment.p_vaddr);
+    if (segment.p_type == PT_LOAD && offset < segment.p_memsz) return segment.p_flags;
+  }
+  return 0;
+}
+
 ElfImage Module::image() const {
   const ElfW(Phdr)* dynamic = segment(PT_DYNAMIC);
   return {bias, dynamic != nullptr ? reinterpret_cast<const ElfW(Dyn)*>(bias + dynamic->p_vaddr) : nullptr};
@@ -122,12 +130,24 @@ Generation generation() {
   return now;
 }
 
-bool rebind(const Module& module, void** slot, void* target) {
-  const bool in_data = std::ranges::any_of(module.segments, [&](const ElfW(Phdr) & segment) {
-    return segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 &&
-           reinterpret_cast<uintptr_t>(slot) - (module.bias + segment.p_vaddr) < segment.p_memsz;
+void NewModules::for_each(const std::function<void(const Module&)>& visit) const {
+  // The outer walk holds the loader's recursive lock, so the counts and the list agree. New modules come last in it.
+  walk([&](const dl_phdr_info& first) {
+    const unsigned long long added = first.dlpi_adds - loads_seen_;
+    unsigned long long left = 0;
+    walk([&](const dl_phdr_info& /*info*/) {
+      ++left;
+      return false;
+    });
+    for_each_module([&](const Module& module) {
+      if (left-- <= added) visit(module);
+    });
+    return true;
   });
-  if (!in_data) return false;
+}
+
+bool rebind(const Module& module, void** slot, void* target) {
+  if ((module.permissions_at(slot) & PF_W) == 0) return false;
   const auto page_size = static_cast<uintptr_t>(getpagesize());
   const auto page_of = [page_size](uintptr_t address) { return address / page_size * page_size; };
   const uintptr_t page = page_of(reinterpret_cast<uintptr_t>(slot));

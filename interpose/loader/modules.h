@@ -1,5 +1,6 @@
 // The modules that are loaded now.
 #pragma once
+#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ struct Module {
 
   bool contains(const void* address) const { return reinterpret_cast<uintptr_t>(address) - start < end - start; }
   const ElfW(Phdr) * segment(uint32_t type) const;
+  // The PF_ flags of the loaded segment around an address; 0 if there is none.
+  uint32_t permissions_at(const void* address) const;
   ElfImage image() const;
   std::string build_id() const;
   std::string absolute_path() const;
@@ -33,6 +36,18 @@ struct Generation {
   bool operator==(const Generation&) const = default;
 };
 Generation generation();
+
+// The modules that were loaded since its owner last dealt with them.
+class NewModules {
+ public:
+  bool any(Generation now) const { return now.loads > loads_seen_; }
+  // As for_each_module. Where some were unloaded again, it visits as many older ones too.
+  void for_each(const std::function<void(const Module&)>& visit) const;
+  void mark_seen(Generation then) { loads_seen_ = then.loads; }
+
+ private:
+  std::atomic<unsigned long long> loads_seen_{0};
+};
 
 // Points one of a module's import slots at `target`.
 bool rebind(const Module& module, void** slot, void* target);

@@ -41,7 +41,7 @@ void GraphMemory::launch(Tracker& tracker, const Caller& caller, Key exec) {
   if (found == nodes_.end()) return;
   for (const MemoryNode& node : found->second) {
     // The node's own line is the one to show. An auto-free relaunch replaces the allocation at the same address.
-    const Caller author{caller.actor, node.stack, caller.time};
+    const Caller author{caller.thread, node.stack, caller.time};
     if (node.bytes == 0) {
       tracker.release_if_live(author, Key(Resource::graph_memory, node.address));
     } else {

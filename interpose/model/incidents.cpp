@@ -10,11 +10,11 @@ void count(ledger::Incident& incident, int64_t change, uint64_t bytes) {
 
 }  // namespace
 
-Charge Incidents::charge(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time,
-                         int32_t result) {
+CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time,
+                            int32_t result) {
   const std::lock_guard lock(mutex_);
   auto& incident =
-      records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.name}];
+      records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.label}];
   if (!incident) {
     incident = ledger_.append(ledger::Incident{{},
                                                {},
@@ -23,7 +23,7 @@ Charge Incidents::charge(Kind kind, const Subject& subject, Id offending, uint32
                                                offending,
                                                subject.acquired,
                                                subject.released,
-                                               subject.name,
+                                               subject.label,
                                                result,
                                                0,
                                                subject.device,
@@ -40,21 +40,21 @@ Charge Incidents::charge(Kind kind, const Subject& subject, Id offending, uint32
   return {incident.id, subject.bytes};
 }
 
-void Incidents::set_result(Charge charge, int32_t result) {
+void Incidents::set_result(CountedFault fault, int32_t result) {
   const std::lock_guard lock(mutex_);
-  ledger_.at<ledger::Incident>(charge.incident).result = result;
+  ledger_.at<ledger::Incident>(fault.incident).result = result;
 }
 
-void Incidents::drop(Charge charge) {
-  if (!charge) return;
+void Incidents::withdraw(CountedFault fault) {
+  if (!fault) return;
   const std::lock_guard lock(mutex_);
-  count(ledger_.at<ledger::Incident>(charge.incident), -1, charge.bytes);
+  count(ledger_.at<ledger::Incident>(fault.incident), -1, fault.bytes);
 }
 
-void Incidents::reinstate(Charge charge) {
-  if (!charge) return;
+void Incidents::restore(CountedFault fault) {
+  if (!fault) return;
   const std::lock_guard lock(mutex_);
-  count(ledger_.at<ledger::Incident>(charge.incident), 1, charge.bytes);
+  count(ledger_.at<ledger::Incident>(fault.incident), 1, fault.bytes);
 }
 
 }  // namespace gpuleak::model

@@ -15,11 +15,11 @@ struct Subject {
   int16_t device = -1;
   Id acquired = 0;
   Id released = 0;
-  Id name = 0;
+  Id label = 0;
 };
 
-// One counted fault, which can be taken back.
-struct Charge {
+// One fault in an incident's count, which can be withdrawn.
+struct CountedFault {
   Id incident = 0;
   uint64_t bytes = 0;
   explicit operator bool() const { return incident != 0; }
@@ -29,10 +29,10 @@ class Incidents {
  public:
   explicit Incidents(ledger::Ledger& ledger) : ledger_(ledger) {}
 
-  Charge charge(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time, int32_t result);
-  void set_result(Charge charge, int32_t result);
-  void drop(Charge charge);
-  void reinstate(Charge charge);
+  CountedFault add(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time, int32_t result);
+  void set_result(CountedFault fault, int32_t result);
+  void withdraw(CountedFault fault);
+  void restore(CountedFault fault);
 
  private:
   ledger::Ledger& ledger_;

@@ -1,7 +1,6 @@
 model_lib = static_library(
   'preload_model',
   'contexts.cpp',
-  'failed_allocations.cpp',
   'graph_memory.cpp',
   'incidents.cpp',
   'ipc_log.cpp',
@@ -9,7 +8,6 @@ model_lib = static_library(
   'shard.cpp',
   'timeline.cpp',
   'tracker.cpp',
-  'tracker_rules.cpp',
   'usage.cpp',
   dependencies: ledger_dep,
   kwargs: preload_part,

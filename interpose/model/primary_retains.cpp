@@ -14,7 +14,7 @@ void PrimaryRetains::retain(Tracker& tracker, const Caller& caller, int16_t devi
                   {.resource = Resource::context, .address = retainer->key().value, .device = device, .counted = true});
 }
 
-void PrimaryRetains::release(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code, Result result) {
+bool PrimaryRetains::release(int16_t device, uint64_t code, bool succeeded, const std::function<void(Key)>& end) {
   const std::lock_guard lock(mutex_);
   // The nearest code is the same library's, or the same class's; among equals, the latest.
   const auto distance = [code](const Retainer& r) { return std::max(r.code, code) - std::min(r.code, code); };
@@ -23,21 +23,19 @@ void PrimaryRetains::release(Tracker& tracker, const Caller& caller, int16_t dev
     if (retainer->device != device) continue;
     if (nearest == retainers_.end() || distance(*retainer) <= distance(*nearest)) nearest = retainer;
   }
-  if (nearest == retainers_.end()) {
-    if (result.outcome == Outcome::no_context) {
-      const auto last = last_released_.find(device);
-      const Claim claim = last != last_released_.end() ? tracker.claim(caller, last->second) : Claim{};
-      if (claim.suspicion) return tracker.resolve(caller, claim.suspicion, result);
-      tracker.charge(caller, Kind::invalid_release, {.resource = Resource::context, .device = device}, result.code);
-    } else if (result.outcome == Outcome::shut_down) {
-      tracker.refused_as_untimely(caller, Key(Resource::context, 0), Resource::context, result);
-    }
-    return;
+  if (nearest == retainers_.end()) return false;
+  end(nearest->key());
+  if (succeeded && --nearest->count == 0) {
+    last_released_.insert_or_assign(device, nearest->key());
+    retainers_.erase(nearest);
   }
-  tracker.settle(caller, tracker.claim(caller, nearest->key()), {Resource::context}, result);
-  if (result.outcome != Outcome::success || --nearest->count != 0) return;
-  last_released_.insert_or_assign(device, nearest->key());
-  retainers_.erase(nearest);
+  return true;
+}
+
+std::optional<Key> PrimaryRetains::last_released(int16_t device) {
+  const std::lock_guard lock(mutex_);
+  const auto last = last_released_.find(device);
+  return last != last_released_.end() ? std::optional(last->second) : std::nullopt;
 }
 
 }  // namespace gpuleak::model

@@ -11,7 +11,9 @@ class PrimaryRetains {
  public:
   // `code` is the address of the calling code.
   void retain(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code);
-  void release(Tracker& tracker, const Caller& caller, int16_t device, uint64_t code, Result result);
+  // Gives `end` the key of the retain that a release is taken to mean. False if there is none.
+  bool release(int16_t device, uint64_t code, bool succeeded, const std::function<void(Key)>& end);
+  std::optional<Key> last_released(int16_t device);
 
  private:
   struct Retainer {

@@ -18,7 +18,7 @@ Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
 
 void Shard::forget(Node& dead) {
   const uint64_t hash = dead.key().hash();
-  exhume(dead, hash);
+  remove_from_dead(dead, hash);
   Node** place = &buckets_[hash & (buckets_.size() - 1)];
   while (*place != &dead) place = &(*place)->chain;
   *place = dead.chain;

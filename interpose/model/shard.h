@@ -65,8 +65,8 @@ class alignas(64) Shard {
   // A node for a key that has none. It is neither live nor among the dead.
   Node& insert(ledger::Ledger& ledger, Key key, Site& site);
   // Remembers a node that just died, and forgets the oldest if there are too many.
-  void bury(Node& node, uint64_t hash);
-  void exhume(Node& node, uint64_t hash);
+  void add_to_dead(Node& node, uint64_t hash);
+  void remove_from_dead(Node& node, uint64_t hash);
   void forget(Node& dead);
 
   // False means that no dead handle has this hash. It takes no lock, since every launch and copy asks.
@@ -100,13 +100,13 @@ class alignas(64) Shard {
   alignas(64) std::array<std::atomic<uint8_t>, 256> filter_{};
 };
 
-inline void Shard::bury(Node& node, uint64_t hash) {
+inline void Shard::add_to_dead(Node& node, uint64_t hash) {
   node.join(dead_);
   count_in_filter(node, hash, 1);
   if (++dead_count_ > kDeadPerShard) forget(*static_cast<Node*>(dead_.next));
 }
 
-inline void Shard::exhume(Node& node, uint64_t hash) {
+inline void Shard::remove_from_dead(Node& node, uint64_t hash) {
   node.leave();
   count_in_filter(node, hash, -1);
   --dead_count_;

@@ -1,10 +1,15 @@
 #include "interpose/model/tracker.h"
 
 namespace gpuleak::model {
+namespace {
+
+bool contains(const ledger::Slot& slot, uint64_t address) { return address - slot.address < slot.bytes; }
+
+}  // namespace
 
 [[gnu::flatten]] void Tracker::acquire(const Caller& caller, const Acquisition& what) {
-  Actor& actor = caller.actor;
-  Site& site = usage_.site(actor.account, {caller.stack, what.device, what.resource, what.kept});
+  Thread& thread = caller.thread;
+  Site& site = usage_.site(thread.account, {caller.stack, what.device, what.resource, what.kept});
   const Key key(what.resource, what.address);
   RangeSet* ranges = ranges_of(what.resource);
   if (ranges != nullptr) ranges->add(what.address, what.bytes);
@@ -20,7 +25,7 @@ namespace gpuleak::model {
                              site.stored.id,
                              0,
                              what.context != nullptr ? what.context->number : 0,
-                             actor.thread,
+                             thread.id,
                              what.handle,
                              checkpoint_.load(std::memory_order_relaxed),
                              1,
@@ -36,10 +41,10 @@ void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledg
     // The driver gave the address out again, so it was released where no hook could see.
     const Node& stale = *entry.node;
     if (stale.slot->watched != 0) ipc_.end(stale.key(), stale.site->key.stack, 0, ipc_.now());
-    retire(caller, entry.shard, *entry.node, entry.hash);
+    mark_released(caller, entry.shard, *entry.node, entry.hash);
   }
   if (entry.node != nullptr) {
-    entry.shard.exhume(*entry.node, entry.hash);
+    entry.shard.remove_from_dead(*entry.node, entry.hash);
   } else {
     entry.node = &entry.shard.insert(ledger_, Key(site.key.resource, content.address), site);
   }
@@ -51,27 +56,27 @@ void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledg
   slot.bytes = content.bytes;
   slot.time = content.time;
   slot.site = content.site;
-  slot.name = content.name;
+  slot.label = content.label;
   slot.context = content.context;
   slot.thread = content.thread;
   slot.handle = content.handle;
   slot.checkpoint = content.checkpoint;
   slot.references = content.references;
-  slot.blamed = content.blamed;
+  slot.explained = content.explained;
   slot.kept = content.kept;
   slot.watched = content.watched;
   ledger::publish(slot.live, 1);
   if (owner != nullptr) node.join(owner->members[Shard::number_of(entry.hash)]);
-  usage_.change(caller.actor.account, site, {1, static_cast<int64_t>(content.bytes)}, caller.time);
+  usage_.change(caller.thread.account, site, {1, static_cast<int64_t>(content.bytes)}, caller.time);
 }
 
-void Tracker::retire(const Caller& caller, Shard& shard, Node& node, uint64_t hash) {
+void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash) {
   ledger::publish(node.slot->live, 0);
   node.released = caller.stack;
   node.swept = 0;
   node.leave();
-  shard.bury(node, hash);
-  usage_.change(caller.actor.account, *node.site, {-1, -static_cast<int64_t>(node.slot->bytes)}, caller.time);
+  shard.add_to_dead(node, hash);
+  usage_.change(caller.thread.account, *node.site, {-1, -static_cast<int64_t>(node.slot->bytes)}, caller.time);
 }
 
 [[gnu::flatten]] Claim Tracker::claim(const Caller& caller, Key key) {
@@ -79,10 +84,10 @@ void Tracker::retire(const Caller& caller, Shard& shard, Node& node, uint64_t ha
   claim.key = key;
   {
     Entry entry(*this, key);
-    if (entry.dead()) {
-      claim.suspicion = suspect(caller, *entry.node, Kind::double_release, Kind::release_after_context_destroyed);
+    if (!entry.live()) {
+      claim.was_dead = entry.dead();
+      return claim;
     }
-    if (!entry.live()) return claim;
     Node& node = *entry.node;
     claim.site = node.site;
     claim.before = *node.slot;
@@ -91,7 +96,7 @@ void Tracker::retire(const Caller& caller, Shard& shard, Node& node, uint64_t ha
       --node.slot->references;
       return claim;
     }
-    retire(caller, entry.shard, node, entry.hash);
+    mark_released(caller, entry.shard, node, entry.hash);
   }
   if (claim.before.watched != 0) {
     claim.ipc_time = ipc_.now();
@@ -100,33 +105,32 @@ void Tracker::retire(const Caller& caller, Shard& shard, Node& node, uint64_t ha
   return claim;
 }
 
-void Tracker::settle(const Caller& caller, const Claim& claim, Family family, Result result) {
-  if (result.outcome != Outcome::success) return judge_failed_release(caller, claim, family, result);
-  if (claim.suspicion) resolve(caller, claim.suspicion, result);
+void Tracker::confirm(const Caller& caller, const Claim& claim) {
   if (claim.ipc_time != 0) ipc_.end(claim.key, claim.site->key.stack, caller.stack, claim.ipc_time);
 }
 
-void Tracker::put_back(const Caller& caller, const Claim& claim, bool blamed) {
+void Tracker::put_back(const Caller& caller, const Claim& claim) {
+  if (claim.site == nullptr) return;
   Context* owner = claim.bound_to_context ? contexts_.find_by_number(claim.before.context) : nullptr;
   if (RangeSet* ranges = ranges_of(claim.key.space)) ranges->add(claim.key.value, claim.before.bytes);
   Entry entry(*this, claim.key);
   if (!entry.live()) {
     ledger::Slot content = claim.before;
     content.references = 1;
-    content.blamed |= static_cast<uint8_t>(blamed);
+    content.explained = 1;
     install(caller, entry, *claim.site, content, owner);
   } else if (!claim.last_reference()) {
     ++entry.node->slot->references;
-    entry.node->slot->blamed |= static_cast<uint8_t>(blamed);
+    entry.node->slot->explained = 1;
   }
 }
 
 void Tracker::release_if_live(const Caller& caller, Key key) {
   Entry entry(*this, key);
-  if (entry.live()) retire(caller, entry.shard, *entry.node, entry.hash);
+  if (entry.live()) mark_released(caller, entry.shard, *entry.node, entry.hash);
 }
 
-void Tracker::destroy_context(const Caller& caller, uint64_t identity) {
+void Tracker::destroy_context(const Caller& caller, uint64_t identity, const std::function<void(Node&)>& swept) {
   Context* context = contexts_.close(identity);
   if (context == nullptr) return;
   std::vector<std::pair<Key, SiteKey>> watched;
@@ -136,13 +140,10 @@ void Tracker::destroy_context(const Caller& caller, uint64_t identity) {
     const std::lock_guard lock(shard.lock);
     while (!members.alone()) {
       Node& node = *static_cast<Node*>(members.next);
-      retire(caller, shard, node, node.key().hash());
-      const ledger::Slot& slot = *node.slot;
-      if (slot.watched != 0) watched.emplace_back(node.key(), node.site->key);
-      // What lies inside a library handle is that handle's leak, or nobody's.
-      const bool leaked = slot.blamed == 0 && slot.kept == 0 && slot.handle == 0;
-      node.swept = leaked ? incidents_.charge(Kind::leak, subject_of(node), 0, slot.thread, slot.time, 0).incident
-                          : kSweptQuietly;
+      mark_released(caller, shard, node, node.key().hash());
+      if (node.slot->watched != 0) watched.emplace_back(node.key(), node.site->key);
+      node.swept = kSweptQuietly;
+      swept(node);
     }
   }
   contexts_.recycle(*context);
@@ -159,6 +160,46 @@ void Tracker::share(Key key, uint64_t handle, bool exported) {
   if (!entry.live()) return;
   entry.node->slot->watched = 1;
   ipc_.begin(subject_of(*entry.node), handle, exported);
+}
+
+Tracker::Entry Tracker::find(Key key) { return {*this, key}; }
+
+std::optional<Key> Tracker::live_memory_around(uint64_t address) {
+  if (const auto range = registrations_.first_overlap(address, address + 1))
+    return Key(Resource::host_registration, range->start);
+  if (const auto range = mappings_.first_overlap(address, address + 1)) return Key(Resource::vmm_mapping, range->start);
+  std::optional<Key> found;
+  for_each_live([&](const ledger::Slot& slot, const SiteKey& site) {
+    if (is_pointer(site.resource) && contains(slot, address)) found = Key(site.resource, slot.address);
+  });
+  return found;
+}
+
+std::optional<Key> Tracker::latest_dead_memory_around(uint64_t address) {
+  std::optional<Key> latest;
+  uint64_t latest_time = 0;
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.lock);
+    shard.for_each_dead([&](const Node& node) {
+      const bool memory = is_pointer(node.resource()) || row_of(node.resource()).maps_other_memory;
+      if (!memory || !contains(*node.slot, address) || node.slot->time < latest_time) return;
+      latest = node.key();
+      latest_time = node.slot->time;
+    });
+  }
+  return latest;
+}
+
+CountedFault Tracker::count_fault(const Caller& caller, Kind kind, const Subject& subject, int32_t result) {
+  return caller.thread.last_fault = incidents_.add(kind, subject, caller.stack, caller.thread.id, caller.time, result);
+}
+
+bool Tracker::count_fault_of_live(const Caller& caller, Kind kind, Key key, int32_t result) {
+  const Entry entry(*this, key);
+  if (!entry.live()) return false;
+  count_fault(caller, kind, subject_of(*entry.node), result);
+  entry.node->slot->explained = 1;
+  return true;
 }
 
 bool Tracker::amend(Key key, const std::function<void(ledger::Slot&)>& change) {
@@ -181,11 +222,11 @@ RangeSet* Tracker::ranges_of(Resource kind) {
   return kind == Resource::vmm_mapping ? &mappings_ : nullptr;
 }
 
-Subject Tracker::subject_of(const ledger::Slot& slot, const SiteKey& site) {
-  return {site.resource, slot.address, slot.bytes, site.device, site.stack, 0, slot.name};
+Subject subject_of(const ledger::Slot& slot, const SiteKey& site) {
+  return {site.resource, slot.address, slot.bytes, site.device, site.stack, 0, slot.label};
 }
 
-Subject Tracker::subject_of(const Node& node) {
+Subject subject_of(const Node& node) {
   Subject subject = subject_of(*node.slot, node.site->key);
   if (!node.live()) subject.released = node.released;
   return subject;

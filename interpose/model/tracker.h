@@ -1,12 +1,12 @@
-// Who holds what, and the rules for the order of acquiring, using and releasing. Safe to call from any thread.
+// Who holds what, what was released lately, and the faults that checks have counted. Safe to call from any thread.
 #pragma once
 #include <functional>
 #include <optional>
 
-#include "interpose/model/actor.h"
 #include "interpose/model/contexts.h"
 #include "interpose/model/ipc_log.h"
 #include "interpose/model/range_set.h"
+#include "interpose/model/thread.h"
 
 namespace gpuleak::model {
 
@@ -22,17 +22,6 @@ struct Acquisition {
   uint32_t handle = 0;  // as Slot::handle
 };
 
-// A dead resource was passed to a call. The charge is made before the call is forwarded, since the driver may crash,
-// and dropped if the driver accepts the handle, which must then have been created where no hook could see.
-struct Suspicion {
-  Charge charge;
-  Charge spared_leak;
-  Key key{Resource::unknown, 0};
-  int16_t swept_from = -1;  // the GPU, if the resource died with its context
-  bool certain = false;     // it stands whatever the driver answers
-  explicit operator bool() const { return static_cast<bool>(charge); }
-};
-
 // A release that is under way. The resource counts as released already, since another thread can be given its address
 // before the call returns.
 struct Claim {
@@ -40,61 +29,19 @@ struct Claim {
   Site* site = nullptr;  // null if nothing live had this key
   ledger::Slot before;   // only with a site
   bool bound_to_context = false;
+  bool was_dead = false;
   uint64_t ipc_time = 0;
-  Suspicion suspicion;
 
   // NOLINTNEXTLINE: zeroing `before` would be a twentieth of a release's cost
   Claim() {}
-  // Whether a success leaves nothing to settle.
-  bool is_routine() const { return !suspicion && ipc_time == 0; }
   bool last_reference() const { return site != nullptr && before.references <= 1; }
 };
 
+Subject subject_of(const Node& node);
+Subject subject_of(const ledger::Slot& slot, const SiteKey& site);
+
 class Tracker {
  public:
-  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock)
-      : ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
-
-  // Acquiring and releasing: tracker.cpp.
-  void acquire(const Caller& caller, const Acquisition& what);
-  Claim claim(const Caller& caller, Key key);
-  void settle(const Caller& caller, const Claim& claim, Family family, Result result);
-  // For what ends without a call of its own that could be at fault.
-  void release_if_live(const Caller& caller, Key key);
-  void destroy_context(const Caller& caller, uint64_t identity);
-  // Notes that a live resource was exported to, or opened from, another process.
-  void share(Key key, uint64_t handle, bool exported);
-
-  // Ordering rules: tracker_rules.cpp.
-  bool may_be_dead(Key key) const {
-    const uint64_t hash = key.hash();
-    return shards_[Shard::number_of(hash)].may_be_dead(hash);
-  }
-  bool is_dead(Key key) { return may_be_dead(key) && confirm_dead(key); }
-  Suspicion suspect_use(const Caller& caller, Key key);
-  void resolve(const Caller& caller, const Suspicion& suspicion, Result result);
-  // A call that failed because CUDA had shut down, or because this is a forked child. `key` may name nothing.
-  void refused_as_untimely(const Caller& caller, Key key, Resource kind, Result result);
-  // A copy or memset refused `address`. True if it lay in memory that was released.
-  bool refused_address(const Caller& caller, uint64_t address, Result result);
-  // The first registration in the range that no incident names yet.
-  std::optional<uint64_t> registered_within(uint64_t start, uint64_t end);
-  void unmapped_while_registered(const Caller& caller, uint64_t registration);
-  Charge charge(const Caller& caller, Kind kind, const Subject& subject, int32_t result);
-  void drop(Charge charge) { incidents_.drop(charge); }
-
-  // Changes the slot of a live resource. False if there is none.
-  bool amend(Key key, const std::function<void(ledger::Slot&)>& change);
-  void for_each_live(const std::function<void(const ledger::Slot&, const SiteKey&)>& visit);
-  // Resources acquired from now on have at least this Slot::checkpoint.
-  uint32_t new_checkpoint() { return ++checkpoint_; }
-
-  Contexts& contexts() { return contexts_; }
-  UsageBook& usage() { return usage_; }
-  const RangeSet& registrations() const { return registrations_; }
-  const RangeSet& mappings() const { return mappings_; }
-
- private:
   // A shard, locked, and the node that has the key, if any.
   struct Entry {
     Entry(Tracker& tracker, Key key)
@@ -111,21 +58,54 @@ class Tracker {
     Node* node;
   };
 
-  static Subject subject_of(const Node& node);
-  static Subject subject_of(const ledger::Slot& slot, const SiteKey& site);
+  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock)
+      : ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
+
+  void acquire(const Caller& caller, const Acquisition& what);
+  // A release is claimed before it is forwarded. Then it is confirmed, or the resource is put back as explained.
+  Claim claim(const Caller& caller, Key key);
+  void confirm(const Caller& caller, const Claim& claim);
+  void put_back(const Caller& caller, const Claim& claim);
+  // For what ends without a call of its own that could be at fault.
+  void release_if_live(const Caller& caller, Key key);
+  // `swept` gets each resource that dies with it, under its shard's lock.
+  void destroy_context(const Caller& caller, uint64_t identity, const std::function<void(Node&)>& swept);
+  // Notes that a live resource was exported to, or opened from, another process.
+  void share(Key key, uint64_t handle, bool exported);
+
+  [[gnu::noinline]] Entry find(Key key);
+  // Only for handles that are checked on use. It takes no lock.
+  bool may_be_dead(Key key) const {
+    const uint64_t hash = key.hash();
+    return shards_[Shard::number_of(hash)].may_be_dead(hash);
+  }
+  bool is_dead(Key key) { return may_be_dead(key) && find(key).dead(); }
+  // These two search every shard.
+  std::optional<Key> live_memory_around(uint64_t address);
+  std::optional<Key> latest_dead_memory_around(uint64_t address);
+
+  CountedFault count_fault(const Caller& caller, Kind kind, const Subject& subject, int32_t result);
+  // The fault explains the resource, which is then no leak. False, with nothing counted, if it is not live.
+  bool count_fault_of_live(const Caller& caller, Kind kind, Key key, int32_t result);
+
+  // Changes the slot of a live resource. False if there is none.
+  bool amend(Key key, const std::function<void(ledger::Slot&)>& change);
+  void for_each_live(const std::function<void(const ledger::Slot&, const SiteKey&)>& visit);
+  // Resources acquired from now on have at least this Slot::checkpoint.
+  uint32_t new_checkpoint() { return ++checkpoint_; }
+
+  ledger::Ledger& ledger() { return ledger_; }
+  Incidents& incidents() { return incidents_; }
+  Contexts& contexts() { return contexts_; }
+  UsageBook& usage() { return usage_; }
+  const RangeSet& registrations() const { return registrations_; }
+  const RangeSet& mappings() const { return mappings_; }
+
+ private:
   void install(const Caller& caller, Entry& entry, Site& site, const ledger::Slot& content, Context* owner);
-  void retire(const Caller& caller, Shard& shard, Node& node, uint64_t hash);
-  void put_back(const Caller& caller, const Claim& claim, bool blamed);
+  void mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash);
   void unwatch(Key key, const SiteKey& site, Id released, uint64_t time);
   RangeSet* ranges_of(Resource kind);
-
-  bool confirm_dead(Key key);
-  Suspicion suspect(const Caller& caller, Node& dead, Kind if_released, Kind if_swept);
-  void acquit(const Suspicion& suspicion, bool forget);
-  void judge_failed_release(const Caller& caller, const Claim& claim, Family family, Result result);
-  void judge_unknown_release(const Caller& caller, Key key, Family family, Result result);
-  bool charge_live(const Caller& caller, Key key, Kind kind, int32_t result);
-  std::optional<Key> live_memory_around(uint64_t address);
 
   std::array<Shard, kShards> shards_;
   ledger::Ledger& ledger_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "interpose/ledger/ledger.h"
+#include "interpose/model/traits.h"
 
 namespace gpuleak::model {
 
@@ -14,18 +15,6 @@ using ledger::Usage;
 constexpr uint64_t mix(uint64_t value) {
   value = (value ^ (value >> 32)) * 0x9e3779b97f4a7c15;
   return value ^ (value >> 29);
-}
-
-// Kinds of memory that one address space hands out, and so never hold the same address at once.
-constexpr bool is_pointer(Resource kind) {
-  return kind == Resource::device_memory || kind == Resource::managed_memory || kind == Resource::pinned_memory ||
-         kind == Resource::pool_memory || kind == Resource::graph_memory || kind == Resource::ipc_mapping;
-}
-
-// Handles that launches, copies and waits are checked against.
-constexpr bool is_checked_on_use(Resource kind) {
-  return kind == Resource::stream || kind == Resource::event || kind == Resource::graph_exec ||
-         kind == Resource::context;
 }
 
 struct Key {
@@ -41,10 +30,10 @@ struct Key {
 // The resources that one releasing call accepts. The first is how an unknown argument is described.
 struct Family {
   Resource usual;
-  uint32_t accepted = 0;
+  uint64_t accepted = 0;
 
   constexpr Family(std::initializer_list<Resource> kinds) : usual(*kinds.begin()) {
-    for (const Resource kind : kinds) accepted |= 1U << static_cast<unsigned>(kind);
+    for (const Resource kind : kinds) accepted |= uint64_t{1} << static_cast<unsigned>(kind);
   }
   constexpr bool accepts(Resource kind) const { return ((accepted >> static_cast<unsigned>(kind)) & 1U) != 0; }
 };
@@ -62,12 +51,14 @@ enum class Outcome : uint8_t {
 struct Result {
   Outcome outcome;
   int32_t code;
+
+  bool is_untimely() const { return outcome == Outcome::shut_down || outcome == Outcome::after_fork; }
 };
 
-struct Actor;
+struct Thread;
 
 struct Caller {
-  Actor& actor;
+  Thread& thread;
   Id stack;
   uint64_t time;
 };

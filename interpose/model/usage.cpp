@@ -55,8 +55,7 @@ void UsageBook::describe_holders(ledger::OutOfMemory& into) {
   }
   std::vector<ledger::Holder> holders;
   for (const auto& [key, usage] : by_stack) {
-    // Address space takes no memory, and a mapping repeats its allocation.
-    if (key.second == Resource::vmm_reservation || key.second == Resource::vmm_mapping) continue;
+    if (row_of(key.second).only_address_space || row_of(key.second).maps_other_memory) continue;
     holders.push_back({usage, key.first, key.second});
   }
   into.holders = {};

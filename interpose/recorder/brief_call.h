@@ -20,16 +20,17 @@ class BriefCall {
     return name_ != 0 && state_->brief_calls_left != 0 && !this_thread.busy && !recorder_->devices.any_unused();
   }
   const model::Tracker& tracker() const { return recorder_->tracker; }
+  [[gnu::always_inline]] bool ask(const checks::Screening& event) const { return recorder_->checks.ask(*this, event); }
 
   void begin() {
     --state_->brief_calls_left;
     outer_call_ = std::exchange(state_->stored->call, name_);
     running_ = true;
   }
-  void end() {
+  [[gnu::always_inline]] void end() {
     if (std::exchange(running_, false) && recorder_ == Recorder::current()) state_->stored->call = outer_call_;
   }
-  ~BriefCall() { end(); }
+  [[gnu::always_inline]] ~BriefCall() { end(); }
   BriefCall(const BriefCall&) = delete;
   BriefCall& operator=(const BriefCall&) = delete;
 

@@ -45,9 +45,14 @@ class Call {
   // The first use takes the stack.
   [[gnu::always_inline]] model::Caller caller() {
     if (stack_ == 0) state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id_);
-    return {state_->actor, stack_, time_};
+    return {state_->thread, stack_, time_};
   }
-  model::Caller caller_without_stack() const { return {state_->actor, stack_, time_}; }
+  model::Caller caller_without_stack() const { return {state_->thread, stack_, time_}; }
+
+  // Hands an event to the checks.
+  [[gnu::always_inline]] void tell(const auto& event) { recorder_->checks.tell(*this, event); }
+  [[gnu::always_inline]] bool ask(const auto& event) { return recorder_->checks.ask(*this, event); }
+  checks::All::PerThread& per_thread() const { return state_->checks; }
 
  private:
   [[gnu::noinline]] void enter() {

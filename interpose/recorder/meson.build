@@ -8,7 +8,7 @@ recorder_lib = static_library(
   'report_files.cpp',
   'summary.cpp',
   'threads.cpp',
-  dependencies: [model_dep, stack_dep],
+  dependencies: [checks_dep, stack_dep],
   kwargs: preload_part,
 )
-recorder_dep = declare_dependency(link_with: recorder_lib, dependencies: [model_dep, stack_dep])
+recorder_dep = declare_dependency(link_with: recorder_lib, dependencies: [checks_dep, stack_dep])

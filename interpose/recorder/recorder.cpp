@@ -23,7 +23,6 @@ Recorder::Recorder(bool libunwind)
       files(identity),
       ledger(files.storage()),
       tracker(ledger, system::precise_now),
-      failed_allocations(ledger, tracker.usage()),
       stacks(ledger),
       devices(ledger),
       threads(ledger, tracker.usage(), generation),

@@ -1,7 +1,7 @@
 // All that one process records. It starts at the first use of CUDA and is never destroyed.
 #pragma once
+#include "interpose/checks/all.h"
 #include "interpose/model/captures.h"
-#include "interpose/model/failed_allocations.h"
 #include "interpose/model/graph_memory.h"
 #include "interpose/model/primary_retains.h"
 #include "interpose/recorder/devices.h"
@@ -39,7 +39,7 @@ class Recorder {
   model::Captures captures;
   model::GraphMemory graph_memory;
   model::PrimaryRetains primary_retains;
-  model::FailedAllocations failed_allocations;
+  checks::All checks;
   stack::StackDepot stacks;
   Devices devices;
   Threads threads;

@@ -153,7 +153,7 @@ bool ReportFiles::write(const record::Process& process) {
 record::Process snapshot(ledger::Ledger& ledger, uint32_t checkpoint) {
   for (int tries = 1;; ++tries) {
     try {
-      return record::read_ledger(ledger.pieces(), checkpoint);
+      return record::read_current_ledger(ledger.pieces(), checkpoint);
     } catch (const FormatError&) {
       // A record referred to a piece that was added meanwhile.
       if (tries == 8) throw;

@@ -7,13 +7,13 @@ namespace gpuleak::recorder {
 
 Threads::Threads(ledger::Ledger& ledger, model::UsageBook& usage, uint32_t generation)
     : ledger_(ledger), usage_(usage), generation_(generation), pid_(getpid()) {
-  if (pthread_key_t key = 0; pthread_key_create(&key, retire) == 0) key_ = key;
+  if (pthread_key_t key = 0; pthread_key_create(&key, remove_thread) == 0) key_ = key;
 }
 
-ThreadState& Threads::enrol() {
+ThreadState& Threads::add_this_thread() {
   const std::lock_guard lock(mutex_);
   if (spare_.empty()) {
-    spare_.reserve(2 * all_.size() + 1);  // so that retiring cannot fail
+    spare_.reserve(2 * all_.size() + 1);  // so that removing one cannot fail
     ledger::Thread* stored = ledger_.append(ledger::Thread{}).record;
     spare_.push_back(&all_.emplace_back());
     spare_.back()->owner = this;
@@ -22,23 +22,23 @@ ThreadState& Threads::enrol() {
   }
   ThreadState& state = *spare_.back();
   spare_.pop_back();
-  state.stored->id = state.actor.thread = static_cast<uint32_t>(syscall(SYS_gettid));
+  state.stored->id = state.thread.id = static_cast<uint32_t>(syscall(SYS_gettid));
   if (key_) pthread_setspecific(*key_, &state);
   this_thread.state = &state;
   return state;
 }
 
-// A destructor that runs after this one and calls CUDA enrols the thread again.
-void Threads::retire(void* state) {
+// A destructor that runs after this one and calls CUDA adds the thread again.
+void Threads::remove_thread(void* state) {
   ThreadState& leaving = *static_cast<ThreadState*>(state);
   Threads& threads = *leaving.owner;
   if (threads.pid_ != getpid()) return;  // it is the parent's, seen after a fork
   this_thread.state = nullptr;
   this_thread.busy = true;
-  threads.usage_.close(leaving.actor.account);
+  threads.usage_.close(leaving.thread.account);
   ledger::publish(leaving.stored->call, 0);
   leaving.retry = {};
-  leaving.actor.refused = nullptr;
+  leaving.checks = {};
   leaving.workspace.memo.clear();
   {
     const std::lock_guard lock(threads.mutex_);

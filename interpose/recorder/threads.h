@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "interpose/model/tracker.h"
+#include "interpose/checks/all.h"
 #include "interpose/stack/stack_depot.h"
 
 namespace gpuleak::recorder {
@@ -16,7 +16,7 @@ struct Retry {
   const void* call = nullptr;
   uint64_t argument = 0;
   bool was_live = false;
-  model::Charge charge;
+  model::CountedFault fault;
   bool certain = false;
 };
 
@@ -28,7 +28,8 @@ struct ThreadState {
   uint32_t brief_calls_left = 0;
   model::Context* context = nullptr;  // the latest that was current
   Retry retry;
-  model::Actor actor;
+  checks::All::PerThread checks;
+  model::Thread thread;
   stack::Workspace workspace;
 };
 
@@ -50,12 +51,12 @@ class Threads {
 
   ThreadState& current() {
     ThreadState* state = this_thread.state;
-    return state != nullptr && state->owner == this ? *state : enrol();
+    return state != nullptr && state->owner == this ? *state : add_this_thread();
   }
 
  private:
-  ThreadState& enrol();
-  static void retire(void* state);
+  ThreadState& add_this_thread();
+  static void remove_thread(void* state);
 
   ledger::Ledger& ledger_;
   model::UsageBook& usage_;

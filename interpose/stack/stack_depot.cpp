@@ -24,7 +24,7 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
   }
   const void* frame = __builtin_frame_address(0);
   Id native = workspace.memo.recall(frame);
-  if (native == 0) native = unwind_and_learn(workspace, frame);
+  if (native == 0) native = unwind_and_remember(workspace, frame);
   const python::Interpreter* interpreter = python_.interpreter();
   const Id python = interpreter != nullptr ? capture_python(workspace, *interpreter) : 0;
 
@@ -35,16 +35,16 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
   return recent.stack;
 }
 
-Id StackDepot::unwind_and_learn(Workspace& workspace, const void* frame) {
+Id StackDepot::unwind_and_remember(Workspace& workspace, const void* frame) {
   if (modules_.refresh()) python_.survey();
   const auto addresses = std::span(workspace.addresses).first(unwind(workspace.addresses));
   python_.look_along(addresses);
   const Id native = intern_native(workspace, addresses);
-  if (!workspace.memo.worth_studying(native)) return native;
-  StackMemo::Lesson lesson = StackMemo::study(frame, workspace.addresses.size());
-  // The lesson comes from another unwinder, and counts only if the two agree.
-  if (!lesson.checks.empty() && intern_native(workspace, lesson.return_addresses) == native) {
-    workspace.memo.remember(frame, native, std::move(lesson.checks));
+  if (!workspace.memo.worth_a_pattern(native)) return native;
+  StackMemo::Pattern pattern = StackMemo::find_pattern(frame, workspace.addresses.size());
+  // The pattern comes from another unwinder, and counts only if the two agree.
+  if (!pattern.words.empty() && intern_native(workspace, pattern.return_addresses) == native) {
+    workspace.memo.remember(frame, native, std::move(pattern.words));
   } else {
     workspace.memo.give_up(native);
   }

@@ -45,7 +45,7 @@ class StackDepot {
   void forget_unloaded_python() { python_.survey(); }
 
  private:
-  [[gnu::noinline]] Id unwind_and_learn(Workspace& workspace, const void* frame);
+  [[gnu::noinline]] Id unwind_and_remember(Workspace& workspace, const void* frame);
   Id intern_native(Workspace& workspace, std::span<void* const> addresses);
   [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
   [[gnu::noinline]] void replace_recent(Workspace& workspace, Workspace::Recent& recent,

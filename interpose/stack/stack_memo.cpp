@@ -9,7 +9,7 @@
 namespace gpuleak::stack {
 namespace {
 
-constexpr int32_t kMissesBeforeStudy = 16;
+constexpr int32_t kMissesBeforePattern = 16;
 
 #if defined(__x86_64__)
 struct Frame {
@@ -36,44 +36,44 @@ _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* data) {
 
 // Frame `index` may find its caller through rbp. That value was pushed by the nearest callee that changed rbp, among
 // the registers that follow its return address.
-__attribute__((no_sanitize("address", "thread"))) bool check_frame_pointer(std::span<const Frame> frames, size_t index,
-                                                                           std::vector<StackMemo::Check>& checks) {
+__attribute__((no_sanitize("address", "thread"))) bool add_frame_pointer(std::span<const Frame> frames, size_t index,
+                                                                         std::vector<StackMemo::Word>& words) {
   constexpr ptrdiff_t kSavedRegisters = 8;
   const uintptr_t value = frames[index].frame_pointer;
   size_t saver = index;  // the frame whose callee saved it
   while (saver > 0 && frames[saver - 1].frame_pointer == value) --saver;
-  const size_t before = checks.size();
+  const size_t before = words.size();
   // Callees further out may have saved it without changing it yet, and it is their copy that will be restored.
   for (size_t caller = saver; caller <= index; ++caller) {
     const uintptr_t* top = frames[caller].bottom - 1;
     const uintptr_t* lowest = caller == 0 ? top - 1 : std::max(frames[caller - 1].bottom, top - kSavedRegisters);
     for (const uintptr_t* place = lowest; place < top; ++place) {
-      if (*place == value) checks.push_back({place, value});
+      if (*place == value) words.push_back({place, value});
     }
   }
-  return checks.size() > before;
+  return words.size() > before;
 }
 #endif
 
 }  // namespace
 
-bool StackMemo::worth_studying(uint32_t stack) {
+bool StackMemo::worth_a_pattern(uint32_t stack) {
   Misses& misses = misses_of(stack);
   if (misses.stack != stack) {
     // Two stacks that take turns must not keep displacing each other.
-    if (misses.count != 0 && ++misses.challenges < 2 * kMissesBeforeStudy) return false;
+    if (misses.count != 0 && ++misses.rival_misses < 2 * kMissesBeforePattern) return false;
     misses = {stack, 0, 0};
   }
-  if (++misses.count < kMissesBeforeStudy) return false;
+  if (++misses.count < kMissesBeforePattern) return false;
   misses.count = 0;
   return true;
 }
 
 void StackMemo::give_up(uint32_t stack) { misses_of(stack) = {stack, INT32_MIN, 0}; }
 
-__attribute__((no_sanitize("address", "thread"))) StackMemo::Lesson StackMemo::study(
+__attribute__((no_sanitize("address", "thread"))) StackMemo::Pattern StackMemo::find_pattern(
     [[maybe_unused]] const void* frame, [[maybe_unused]] size_t most_frames) {
-  Lesson lesson;
+  Pattern pattern;
 #if defined(__x86_64__)
   Walk walk{static_cast<const uintptr_t*>(frame) + 2, {}};
   walk.frames.reserve(most_frames);
@@ -86,23 +86,23 @@ __attribute__((no_sanitize("address", "thread"))) StackMemo::Lesson StackMemo::s
     const Frame& current = frames[i];
     // Signal frames and switched stacks do not follow the pattern.
     if ((i > 0 && current.bottom <= frames[i - 1].bottom) || current.bottom[-1] != current.address) return {};
-    lesson.checks.push_back({current.bottom - 1, current.address});
-    lesson.return_addresses.push_back(reinterpret_cast<void*>(current.address));
+    pattern.words.push_back({current.bottom - 1, current.address});
+    pattern.return_addresses.push_back(reinterpret_cast<void*>(current.address));
     const auto* pointer = reinterpret_cast<const uintptr_t*>(current.frame_pointer);
     const bool may_vary = i + 1 < frames.size() && pointer >= current.bottom && pointer < frames[i + 1].bottom;
-    if (may_vary && !check_frame_pointer(frames, i, lesson.checks)) return {};
+    if (may_vary && !add_frame_pointer(frames, i, pattern.words)) return {};
   }
-  std::ranges::sort(lesson.checks, {}, &Check::place);
+  std::ranges::sort(pattern.words, {}, &Word::place);
 #endif
-  return lesson;
+  return pattern;
 }
 
-void StackMemo::remember(const void* frame, uint32_t stack, std::vector<Check> checks) {
+void StackMemo::remember(const void* frame, uint32_t stack, std::vector<Word> words) {
   Set& set = sets_[set_of(frame)];
-  while (checks.size() % kChecksPerStep != 0) checks.push_back(checks.back());
+  while (words.size() % kWordsPerStep != 0) words.push_back(words.back());
   const size_t way = set.oldest++ % kWays;
   set.frames[way] = frame;
-  set.entries[way] = {stack, std::move(checks)};
+  set.entries[way] = {stack, std::move(words)};
 }
 
 void StackMemo::clear() {

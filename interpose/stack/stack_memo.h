@@ -13,13 +13,13 @@ namespace gpuleak::stack {
 
 class StackMemo {
  public:
-  struct Check {
+  struct Word {
     const uintptr_t* place;
     uintptr_t value;
   };
 
-  struct Lesson {
-    std::vector<Check> checks;            // by rising address; empty if this stack cannot be remembered
+  struct Pattern {
+    std::vector<Word> words;              // by rising address; empty if this stack cannot be remembered
     std::vector<void*> return_addresses;  // from the caller of `frame`'s function outward
   };
 
@@ -27,25 +27,25 @@ class StackMemo {
   __attribute__((no_sanitize("address", "thread"))) uint32_t recall(const void* frame) const {
     const Set& set = sets_[set_of(frame)];
     for (size_t way = 0; way < kWays && set.frames[way] != nullptr; ++way) {
-      if (set.frames[way] == frame && holds(set.entries[way].checks)) return set.entries[way].stack;
+      if (set.frames[way] == frame && holds(set.entries[way].words)) return set.entries[way].stack;
     }
     return 0;
   }
 
-  // Studying costs many unwinds, so it is only worth it for a stack that keeps coming back.
-  bool worth_studying(uint32_t stack);
-  static Lesson study(const void* frame, size_t most_frames);
-  void remember(const void* frame, uint32_t stack, std::vector<Check> checks);
+  // Finding a pattern costs many unwinds, so it is only worth it for a stack that keeps coming back.
+  bool worth_a_pattern(uint32_t stack);
+  static Pattern find_pattern(const void* frame, size_t most_frames);
+  void remember(const void* frame, uint32_t stack, std::vector<Word> words);
   void give_up(uint32_t stack);
   void clear();
 
  private:
   static constexpr size_t kWays = 8;
-  static constexpr size_t kChecksPerStep = 4;  // a list is padded to a multiple of this
+  static constexpr size_t kWordsPerStep = 4;  // a list is padded to a multiple of this
 
   struct Entry {
     uint32_t stack = 0;
-    std::vector<Check> checks;
+    std::vector<Word> words;
   };
   struct Set {
     std::array<const void*, kWays> frames{};
@@ -55,13 +55,13 @@ class StackMemo {
   struct Misses {
     uint32_t stack = 0;
     int32_t count = 0;
-    int32_t challenges = 0;
+    int32_t rival_misses = 0;
   };
 
   // In this order, each place is read only once it is known to lie in a live frame.
-  __attribute__((no_sanitize("address", "thread"))) static bool holds(std::span<const Check> checks) {
-    const Check* const end = checks.data() + checks.size();
-    for (const Check* step = checks.data(); step != end; step += kChecksPerStep) {
+  __attribute__((no_sanitize("address", "thread"))) static bool holds(std::span<const Word> words) {
+    const Word* const end = words.data() + words.size();
+    for (const Word* step = words.data(); step != end; step += kWordsPerStep) {
       if (*step[0].place != step[0].value || *step[1].place != step[1].value || *step[2].place != step[2].value ||
           *step[3].place != step[3].value) {
         return false;

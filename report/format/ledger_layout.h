@@ -1,4 +1,4 @@
-// The ledger file: a Header, then records end to end. Version 1; little-endian, 64-bit.
+// The ledger file: a Header, then records end to end; little-endian, 64-bit. docs/ledger.md says how it may grow.
 // A record's type is stored last, so a reader passes over one that its writer did not finish.
 #pragma once
 #include <array>
@@ -11,14 +11,18 @@
 namespace gpuleak::ledger {
 
 constexpr std::array<char, 8> kMagic = {'g', 'p', 'u', 'l', 'e', 'a', 'k', '\n'};
-constexpr uint32_t kVersion = 1;
+constexpr uint32_t kVersion = 2;
 // Records start on cache lines, so that two threads' records never share one.
 constexpr size_t kGranule = 64;
-constexpr size_t kResourceSlots = 32;
+constexpr size_t kResourceSlots = 64;
 static_assert(kResourceKinds <= kResourceSlots);
 
 using Id = uint32_t;  // a record's offset in granules; 0 is none
 using record::Usage;
+
+// Version 1 left stray bytes in these places, so they never become fields.
+template <size_t kBytes>
+using Padding = std::array<uint8_t, kBytes>;
 
 struct Peak {
   Usage usage;
@@ -45,8 +49,12 @@ struct alignas(kGranule) Header {
   uint8_t incomplete;
   uint64_t ipc_dropped;
   std::array<char, 248> incomplete_cause;
+  uint64_t granules;  // its size, and so the Id of the first record
+  std::array<uint64_t, 7> unused;
   std::array<Peak, kResourceSlots> peaks;
 };
+
+static_assert(offsetof(Header, peaks) % kGranule == 0, "a peak must lie in one cache line");
 
 enum class Type : uint32_t {
   unfinished,
@@ -64,6 +72,7 @@ enum class Type : uint32_t {
   device,
   ipc_span,
   thread,
+  label,
 };
 
 struct Prefix {
@@ -148,6 +157,7 @@ struct Timeline {
   Usage now;
   uint64_t sampled;  // nanoseconds from the start to the latest sampling
   Id series;         // none while every sample was zero
+  Padding<4> padding;
 };
 
 struct Site {
@@ -163,7 +173,15 @@ struct Site {
   uint64_t peak_epoch;
 };
 
-// One resource. Slots are reused.
+// What is said of a resource beyond its acquisition. It never changes, so resources and incidents share it, and those
+// with different labels are reported apart.
+struct Label {
+  static constexpr Type kType = Type::label;
+  Prefix prefix;
+  Id name;
+};
+
+// One resource. Slots are reused. It must stay one cache line: further facts go in its Label or its Site.
 struct Slot {
   static constexpr Type kType = Type::slot;
   Prefix prefix;
@@ -171,14 +189,14 @@ struct Slot {
   uint64_t bytes;
   uint64_t time;
   Id site;
-  Id name;
+  Id label;
   uint32_t context;
   uint32_t thread;
   uint32_t handle;  // the number of the library handle that this is, or lies inside
   uint32_t checkpoint;
   uint32_t references;
-  uint8_t live;    // stored last
-  uint8_t blamed;  // an incident names it, so it is no leak
+  uint8_t live;       // stored last
+  uint8_t explained;  // an incident names it, so it is no leak
   uint8_t kept;
   uint8_t watched;  // the IPC log or the registered ranges must hear of its release
 };
@@ -195,18 +213,20 @@ struct Incident {
   Id offending;
   Id acquired;
   Id released;
-  Id name;
+  Id label;
   int32_t result;
   uint32_t thread;
   int16_t device;
   Kind kind;
   Resource resource;
+  Padding<4> padding;
 };
 
 struct Holder {
   Usage usage;
   Id stack;
   Resource resource;
+  Padding<3> padding;
 };
 
 struct OutOfMemory {
@@ -223,9 +243,10 @@ struct OutOfMemory {
   record::PoolUsage driver_pool;
   record::PoolUsage tensor_pool;
   std::array<Holder, 16> holders;
-  std::array<Usage, kResourceSlots> totals;
   int16_t device;
   Resource resource;
+  Padding<5> padding;
+  std::array<Usage, kResourceSlots> totals;
 };
 
 struct Device {
@@ -238,6 +259,7 @@ struct Device {
   uint64_t total_bytes;
   Timeline driver_used;
   uint8_t used;
+  Padding<7> padding;
 };
 
 struct IpcSpan {
@@ -251,6 +273,7 @@ struct IpcSpan {
   Id released;
   Resource resource;
   uint8_t exported;
+  Padding<6> padding;
 };
 
 struct Thread {
@@ -260,6 +283,7 @@ struct Thread {
   uint32_t id;
   Id call;  // under way, if any
   Id stack;
+  Padding<4> padding;
 };
 
 }  // namespace gpuleak::ledger

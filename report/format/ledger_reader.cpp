@@ -13,17 +13,18 @@ namespace {
 
 using ledger::Id;
 using ledger::Type;
-using HoldingKey = std::tuple<Id, Resource, int32_t, Id, bool>;  // stack, resource, device, name, kept
+using HoldingKey = std::tuple<Id, Resource, int32_t, Id, bool>;  // stack, resource, device, label, kept
 
 template <NamedEnum Enum>
 Enum checked(Enum value) {
-  if (static_cast<size_t>(value) >= Names<Enum>::all.size()) throw FormatError("a ledger record has an unknown kind");
+  if (static_cast<size_t>(value) >= Names<Enum>::all.size())
+    throw FormatError("a ledger record has an unknown kind; use the gpuleak that recorded it");
   return value;
 }
 
 class Reader {
  public:
-  Reader(std::span<const Bytes> pieces, uint32_t checkpoint) : view_(pieces), checkpoint_(checkpoint) {}
+  Reader(const ledger::View& view, uint32_t checkpoint) : view_(view), checkpoint_(checkpoint) {}
 
   Process read() && {
     read_header();
@@ -76,11 +77,11 @@ class Reader {
       case Type::site: return add(view_.get<ledger::Site>(id));
       case Type::slot: return add(view_.get<ledger::Slot>(id));
       case Type::incident: return add(view_.get<ledger::Incident>(id));
-      case Type::out_of_memory: return add(view_.get<ledger::OutOfMemory>(id));
+      case Type::out_of_memory: return add(view_.out_of_memory(id));
       case Type::device: return add(view_.get<ledger::Device>(id));
       case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
       case Type::thread: return add(view_.get<ledger::Thread>(id));
-      default: return;  // read when something refers to it
+      default: return;  // read when something refers to it, or of a later release's type
     }
   }
 
@@ -117,7 +118,7 @@ class Reader {
                                   incident.usage.count, incident.usage.bytes, optional_stack(incident.offending),
                                   optional_stack(incident.acquired), optional_stack(incident.released),
                                   incident.result == ledger::kNoResult ? std::nullopt : std::optional(incident.result),
-                                  view_.text(incident.name), incident.thread, incident.address, incident.time});
+                                  name(incident.label), incident.thread, incident.address, incident.time});
   }
 
   void add(const ledger::OutOfMemory& failure) {
@@ -155,9 +156,9 @@ class Reader {
   }
 
   void hold(const ledger::Slot& slot, Usage inside = {}) {
-    if (slot.blamed != 0 || slot.checkpoint < checkpoint_) return;
+    if (slot.explained != 0 || slot.checkpoint < checkpoint_) return;
     const auto site = view_.get<ledger::Site>(slot.site);
-    Holding& holding = holdings_[{site.stack, site.resource, site.device, slot.name, slot.kept != 0}];
+    Holding& holding = holdings_[{site.stack, site.resource, site.device, slot.label, slot.kept != 0}];
     if (holding.count == 0 || slot.time < holding.time) {
       holding.thread = slot.thread;
       holding.context = slot.context;
@@ -188,14 +189,16 @@ class Reader {
   }
 
   void list(const HoldingKey& key, Holding& holding) {
-    const auto& [stack_id, resource, device, name, kept] = key;
+    const auto& [stack_id, resource, device, label, kept] = key;
     holding.stack = stack(stack_id);
     holding.resource = resource;
     holding.device = device;
-    holding.name = view_.text(name);
+    holding.name = name(label);
     holding.kept = kept;
     process_.holdings.push_back(std::move(holding));
   }
+
+  std::string name(Id label) const { return view_.text(view_.label(label).name); }
 
   Series series(const ledger::Timeline& timeline) const {
     Series result{ledger::interval_after(timeline.sampled), {}, timeline.now};
@@ -243,7 +246,7 @@ class Reader {
     return modules_[id] = static_cast<int32_t>(process_.modules.size() - 1);
   }
 
-  ledger::View view_;
+  const ledger::View& view_;
   uint32_t checkpoint_;
   Process process_;
   std::unordered_map<Id, StackIndex> stacks_;
@@ -255,6 +258,12 @@ class Reader {
 
 }  // namespace
 
-Process read_ledger(std::span<const Bytes> pieces, uint32_t checkpoint) { return Reader(pieces, checkpoint).read(); }
+Process read_current_ledger(std::span<const Bytes> pieces, uint32_t checkpoint) {
+  return ledger::read_records(ledger::View(pieces), checkpoint);
+}
 
 }  // namespace gpuleak::record
+
+gpuleak::record::Process gpuleak::ledger::read_records(const View& view, uint32_t checkpoint) {
+  return record::Reader(view, checkpoint).read();
+}

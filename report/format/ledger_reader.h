@@ -12,7 +12,10 @@ using Bytes = std::span<const std::byte>;
 
 // `pieces` are the ledger's bytes in order, split between records if at all: a file read whole is one piece.
 // Its writer may have been killed at any point, or may still be running. Throws FormatError.
-// Holdings acquired before `checkpoint` are left out.
-Process read_ledger(std::span<const Bytes> pieces, uint32_t checkpoint = 0);
+Process read_ledger(std::span<const Bytes> pieces);
+
+// The same for the current version alone, which spares the preload the code for older ones. Holdings acquired before
+// `checkpoint` are left out.
+Process read_current_ledger(std::span<const Bytes> pieces, uint32_t checkpoint);
 
 }  // namespace gpuleak::record

@@ -10,17 +10,23 @@
 
 namespace gpuleak::ledger {
 
+// The version of a ledger, of any release. Throws FormatError if it is none.
+uint32_t version_of(std::span<const record::Bytes> pieces);
+
+// It reads the current version. A view of an older one overrides what differs.
 class View {
  public:
   explicit View(std::span<const record::Bytes> pieces);
+  virtual ~View() = default;
 
   const Header& header() const { return header_; }
 
+  // Fields that its writer did not know are zero, and those that this reader does not know are left out.
   template <class Record>
   Record get(Id id) const {
-    const auto found = load<Record>(offset_of(id));
-    if (id == 0 || found.prefix.type != Record::kType) throw FormatError("a ledger record refers to a missing one");
-    return found;
+    const auto prefix = load<Prefix>(offset_of(id));
+    if (id == 0 || prefix.type != Record::kType) throw FormatError("a ledger record refers to a missing one");
+    return load<Record>(offset_of(id), offset_of(prefix.granules));
   }
 
   // The `count` items that follow the fixed part of a record.
@@ -37,11 +43,13 @@ class View {
   }
 
   std::string text(Id id) const;
+  virtual Label label(Id id) const { return id != 0 ? get<Label>(id) : Label{}; }
+  virtual OutOfMemory out_of_memory(Id id) const { return get<OutOfMemory>(id); }
 
   // Calls visit(id, type) for each finished record.
   template <class Visit>
   void for_each(Visit visit) const {
-    for (uint64_t offset = sizeof(Header); offset + sizeof(Prefix) <= size_;) {
+    for (uint64_t offset = header_.granules * kGranule; offset + sizeof(Prefix) <= size_;) {
       const auto prefix = load<Prefix>(offset);
       if (prefix.granules == 0) return;
       if (prefix.type != Type::unfinished) visit(static_cast<Id>(offset / kGranule), prefix.type);
@@ -49,21 +57,28 @@ class View {
     }
   }
 
+ protected:
+  View(std::span<const record::Bytes> pieces, const Header& header);
+
  private:
   static uint64_t offset_of(Id id) { return uint64_t{id} * kGranule; }
   const std::byte* locate(uint64_t offset, uint64_t size) const;
 
   template <class Value>
-  Value load(uint64_t offset) const {
-    Value value;
-    std::memcpy(&value, locate(offset, sizeof value), sizeof value);
+  Value load(uint64_t offset, uint64_t stored = sizeof(Value)) const {
+    Value value{};
+    const size_t size = std::min<uint64_t>(stored, sizeof value);
+    std::memcpy(static_cast<void*>(&value), locate(offset, size), size);
     return value;
   }
 
   std::span<const record::Bytes> pieces_;
   std::vector<uint64_t> starts_;
   uint64_t size_ = 0;
-  Header header_{};
+  Header header_;
 };
+
+// Holdings acquired before `checkpoint` are left out.
+record::Process read_records(const View& view, uint32_t checkpoint);
 
 }  // namespace gpuleak::ledger

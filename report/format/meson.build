@@ -9,6 +9,7 @@ format_lib = static_library(
   'known_libraries.cpp',
   'launcher.cpp',
   'ledger_reader.cpp',
+  'ledger_versions.cpp',
   'ledger_view.cpp',
   'process_json.cpp',
   'process_reader.cpp',

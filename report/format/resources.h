@@ -17,6 +17,15 @@ struct ReleaseCalls {
   std::string_view runtime{};  // where the runtime has a call of its own
 };
 
+// What the value is that a program holds for a resource.
+enum class KnownBy : uint8_t {
+  handle,              // an address in the process, which a resource of another kind may have too
+  pointer,             // from one address space, so no two such resources have it at once, whatever their kinds
+  number_per_gpu,      // a small number, which each GPU hands out for itself
+  number_per_library,  // a handle, or a small number that each release of a library hands out for itself
+  other,               // it says nothing about a value that was given to a call for another kind
+};
+
 struct ResourceRow {
   std::string_view name;
   std::string_view noun;
@@ -33,6 +42,16 @@ struct ResourceRow {
   bool bookkeeping = false;              // costs next to nothing, or is counted elsewhere: summaries leave it out
   bool used_by_library_threads = false;  // so a reset that takes it away can crash a library
   bool addressable_on_host = false;
+
+  // For the recorder.
+  KnownBy known_by = KnownBy::handle;
+  bool survives_reset = false;      // unless the row of its acquiring call says otherwise
+  bool checked_on_use = false;      // launches, copies and waits look whether it is dead
+  bool counted = false;             // acquiring it again adds a reference
+  bool plumbing = false;            // it is not work for its GPU, nor part of a library's handle
+  bool takes_host_memory = false;   // so getting it is no retry of a failed allocation on the GPU
+  bool only_address_space = false;  // it takes no memory, and programs probe for it by asking for too much
+  bool maps_other_memory = false;   // which is counted as its own resource
 };
 
 inline constexpr auto kResourceTable = std::to_array<ResourceRow>({

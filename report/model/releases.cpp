@@ -25,18 +25,7 @@ constexpr auto kSpecialReleases = std::to_array<SpecialRelease>({
      {"cuLibraryLoadData", "cuLibraryLoadFromFile", "cudaLibraryLoadData", "cudaLibraryLoadFromFile"}},
     {Resource::context, {"cuDevicePrimaryCtxRelease"}, {"cuDevicePrimaryCtxRetain"}},
     {Resource::context, {"cuGreenCtxDestroy"}, {"cuGreenCtxCreate", "cudaGreenCtxCreate"}},
-    {Resource::library_handle, {"cublasDestroy"}, {"cublasCreate"}},
-    {Resource::library_handle, {"cublasLtDestroy"}, {"cublasLtCreate"}},
-    {Resource::library_handle, {"cudnnDestroy"}, {"cudnnCreate"}},
-    {Resource::library_handle,
-     {"cufftDestroy"},
-     {"cufftCreate", "cufftPlan1d", "cufftPlan2d", "cufftPlan3d", "cufftPlanMany"}},
-    {Resource::library_handle, {"cusparseDestroy"}, {"cusparseCreate"}},
-    {Resource::library_handle, {"cusolverDnDestroy"}, {"cusolverDnCreate"}},
-    {Resource::library_handle, {"curandDestroyGenerator"}, {"curandCreateGenerator"}},
-    {Resource::library_handle,
-     {"ncclCommDestroy"},
-     {"ncclCommInitRank", "ncclCommInitRankConfig", "ncclCommInitRankScalable", "ncclCommInitAll", "ncclCommSplit"}},
+#include "report/model/library_releases.inc"
 });
 
 }  // namespace

@@ -1,8 +1,8 @@
 test('recorder', executable(
   'test_recorder',
-  files('test_elf_file.cpp', 'test_ledger.cpp', 'test_properties.cpp', 'test_tracker.cpp'),
+  files('test_checks.cpp', 'test_elf_file.cpp', 'test_ledger.cpp', 'test_properties.cpp', 'test_tracker.cpp'),
   cpp_args: ['-DFIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'), '-Wno-missing-field-initializers'],
-  dependencies: [catch_main_dep, model_dep, loader_dep],
+  dependencies: [catch_main_dep, checks_dep, loader_dep, cuda_headers],
   override_options: ['optimization=0'],
   build_by_default: false,
 ), suite: 'unit')

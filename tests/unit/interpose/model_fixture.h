@@ -1,10 +1,10 @@
-// A tracker over a ledger in plain memory, read back the way a report reads it.
+// The model and the checks, over a ledger in plain memory that is read back the way a report reads it.
 #pragma once
 #include <atomic>
 #include <deque>
 #include <map>
 
-#include "interpose/model/tracker.h"
+#include "interpose/checks/changes.h"
 #include "report/format/process_json.h"
 
 namespace gpuleak::test {
@@ -34,6 +34,27 @@ inline uint64_t ticking_clock() {
   return ++now;
 }
 
+// What the recorder keeps for one thread.
+struct Thread {
+  model::Thread model;
+  checks::All::PerThread checks;
+};
+
+// Stands for the recorder's Call, with a stack that is given rather than taken.
+struct Call {
+  model::Tracker& tracker() const { return its_tracker; }
+  model::Caller caller() const { return {thread.model, stack, time}; }
+  checks::All::PerThread& per_thread() const { return thread.checks; }
+  void tell(const auto& event) const { checks.tell(*this, event); }
+  bool ask(const auto& event) const { return checks.ask(*this, event); }
+
+  model::Tracker& its_tracker;
+  checks::All& checks;
+  Thread& thread;
+  ledger::Id stack;
+  uint64_t time;
+};
+
 struct Model {
   Model() {
     record::Identity identity;
@@ -43,15 +64,27 @@ struct Model {
 
   // A stack that consists of its name.
   ledger::Id stack(std::string_view name) { return ledger.append(ledger::Stack{{}, ledger.text(name), 0, 0}).id; }
-  model::Caller at(const std::string& name, uint64_t time = 0) {
+  Call call(const std::string& name, uint64_t time = 0) {
     ledger::Id& id = stacks[name];
     if (id == 0) id = stack(name);
-    return {actor, id, time};
+    return {tracker, checks, thread, id, time};
+  }
+  model::Caller at(const std::string& name, uint64_t time = 0) { return call(name, time).caller(); }
+
+  static void release(const Call& call, Resource kind, uint64_t address, model::Result result) {
+    checks::release(call, {kind, address}, {kind}, result);
   }
 
-  void release(const model::Caller& caller, Resource kind, uint64_t address, model::Result result) {
-    tracker.settle(caller, tracker.claim(caller, {kind, address}), {kind}, result);
+  static void use(const Call& call, Resource kind, uint64_t handle, model::Result result) {
+    checks::UsedHandles handles;
+    handles.add(kind, handle);
+    if (!call.ask(checks::Screening{handles})) return;
+    std::vector<checks::PendingFault> pending;
+    call.tell(checks::Using{handles, pending});
+    for (const checks::PendingFault& fault : pending) call.tell(checks::Answered{fault, result});
   }
+
+  static void destroy_context(const Call& call, uint64_t identity) { checks::destroy_context(call, identity); }
 
   record::Process read() { return record::read_ledger(ledger.pieces()); }
 
@@ -70,7 +103,8 @@ struct Model {
   MemoryStorage storage;
   ledger::Ledger ledger{storage};
   model::Tracker tracker{ledger, ticking_clock};
-  model::Actor actor;
+  checks::All checks;
+  Thread thread;
   std::map<std::string, ledger::Id> stacks;
 };
 

@@ -24,16 +24,17 @@ class SharedHeap {
  public:
   static constexpr uint64_t kBytes = 7;
 
-  void step(Model& model, const model::Caller& caller, bool allocate) {
+  void step(Model& model, const Call& call, bool allocate) {
     const std::optional<uint64_t> address = take(allocate ? free_ : held_);
     if (!address) return;
     if (allocate) {
-      model.tracker.acquire(caller, {.resource = Resource::pool_memory, .address = *address, .bytes = kBytes});
+      model.tracker.acquire(call.caller(), {.resource = Resource::pool_memory, .address = *address, .bytes = kBytes});
       return give(held_, *address);
     }
-    const model::Claim claim = model.tracker.claim(caller, {Resource::pool_memory, *address});
+    checks::Release release;
+    checks::begin_release(call, {Resource::pool_memory, *address}, release);
     give(free_, *address);  // before the release has returned
-    model.tracker.settle(caller, claim, {Resource::pool_memory}, kSuccess);
+    checks::end_release(call, release, {Resource::pool_memory}, kSuccess);
   }
   uint64_t held() const { return held_.size(); }
 
@@ -65,20 +66,20 @@ class Player {
 
   void play(SharedHeap& heap) {
     for (int step = 0; step < kSteps; ++step) {
-      const model::Caller caller{actor_, stacks_.at(random_() % stacks_.size()),
-                                 static_cast<uint64_t>(step) * 1'000'000};
+      const Call call{model_.tracker, model_.checks, thread_, stacks_.at(random_() % stacks_.size()),
+                      static_cast<uint64_t>(step) * 1'000'000};
       const uint64_t choice = random_() % 100;
       const uint64_t handle = base_ + random_() % 64 * 4096;
       if (choice < 30) {
-        heap.step(model_, caller, choice % 2 == 0);
+        heap.step(model_, call, choice % 2 == 0);
       } else if (choice < 60) {
-        acquire(caller, handle);
+        acquire(call, handle);
       } else if (choice < 85) {
-        release(caller, handle, choice < 80);
+        release(call, handle, choice < 80);
       } else if (choice < 99) {
-        use(caller, handle);
+        use(call, handle);
       } else {
-        reset(caller);
+        reset(call);
       }
     }
   }
@@ -86,7 +87,7 @@ class Player {
   void add_expected(Tally& tally) const {
     for (const auto& [what, usage] : expected_) count(tally, what, usage.count, usage.bytes);
     for (const auto& [handle, known] : known_) {
-      if (known.state == State::live && !known.blamed) count(tally, "held", 1, known.bytes);
+      if (known.state == State::live && !known.explained) count(tally, "held", 1, known.bytes);
     }
   }
 
@@ -95,55 +96,54 @@ class Player {
   struct Known {
     State state;
     uint64_t bytes;
-    bool blamed;
+    bool explained;
   };
 
-  void acquire(const model::Caller& caller, uint64_t handle) {
+  void acquire(const Call& call, uint64_t handle) {
     if (known_.contains(handle) && known_[handle].state == State::live) return;
     known_[handle] = {State::live, random_() % 1000, false};
-    model_.tracker.acquire(caller, {.resource = Resource::stream,
-                                    .address = handle,
-                                    .bytes = known_[handle].bytes,
-                                    .context = &model_.tracker.contexts().open(context_, 0),
-                                    .dies_with_context = true});
+    model_.tracker.acquire(call.caller(), {.resource = Resource::stream,
+                                           .address = handle,
+                                           .bytes = known_[handle].bytes,
+                                           .context = &model_.tracker.contexts().open(context_, 0),
+                                           .dies_with_context = true});
   }
 
-  void release(const model::Caller& caller, uint64_t handle, bool driver_is_well) {
+  void release(const Call& call, uint64_t handle, bool driver_is_well) {
     const auto known = known_.find(handle);
     if (known == known_.end() || known->second.state != State::live) {
-      model_.release(caller, Resource::stream, handle, kRefused);
+      Model::release(call, Resource::stream, handle, kRefused);
       if (known == known_.end()) return count(expected_, "invalid-release", 1, 0);
-      return blame_dead(known->second, "double-release", "release-after-context-destroyed");
+      return expect_dead(known->second, "double-release", "release-after-context-destroyed");
     }
-    model_.release(caller, Resource::stream, handle, driver_is_well ? kSuccess : kUnrelatedFailure);
+    Model::release(call, Resource::stream, handle, driver_is_well ? kSuccess : kUnrelatedFailure);
     if (driver_is_well) {
       known->second.state = State::released;
     } else {
-      known->second.blamed = true;
+      known->second.explained = true;
       count(expected_, "failed-release", 1, known->second.bytes);
     }
   }
 
-  void use(const model::Caller& caller, uint64_t handle) {
-    const model::Key key(Resource::stream, handle);
-    if (model_.tracker.is_dead(key)) model_.tracker.resolve(caller, model_.tracker.suspect_use(caller, key), kRefused);
+  void use(const Call& call, uint64_t handle) {
+    Model::use(call, Resource::stream, handle, kRefused);
     if (const auto known = known_.find(handle); known != known_.end() && known->second.state != State::live) {
-      blame_dead(known->second, "use-after-release", "use-after-context-destroyed");
+      expect_dead(known->second, "use-after-release", "use-after-context-destroyed");
     }
   }
 
-  void blame_dead(Known& dead, std::string_view if_released, std::string_view if_swept) {
+  void expect_dead(Known& dead, std::string_view if_released, std::string_view if_swept) {
     count(expected_, dead.state == State::swept ? if_swept : if_released, 1, dead.bytes);
-    if (dead.state == State::swept && !std::exchange(dead.blamed, true))
+    if (dead.state == State::swept && !std::exchange(dead.explained, true))
       count(expected_, "leak", -uint64_t{1}, -dead.bytes);
   }
 
-  void reset(const model::Caller& caller) {
-    model_.tracker.destroy_context(caller, context_++);
+  void reset(const Call& call) {
+    Model::destroy_context(call, context_++);
     for (auto& [handle, known] : known_) {
       if (known.state != State::live) continue;
       known.state = State::swept;
-      if (!known.blamed) count(expected_, "leak", 1, known.bytes);
+      if (!known.explained) count(expected_, "leak", 1, known.bytes);
     }
   }
 
@@ -151,7 +151,7 @@ class Player {
   std::mt19937_64 random_;
   uint64_t base_;
   uint64_t context_;
-  model::Actor actor_;
+  Thread thread_;
   std::array<ledger::Id, 5> stacks_{};
   std::map<uint64_t, Known> known_;
   Tally expected_;

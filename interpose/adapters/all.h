@@ -1,0 +1,3 @@
+// The listeners that rows.def names.
+#pragma once
+#include "interpose/adapters/pytorch.h"

@@ -1,0 +1,16 @@
+// The checks that the preload makes. A failure goes to the first that can explain it.
+#pragma once
+#include "interpose/checks/check_list.h"
+#include "interpose/checks/dead_resources.h"
+#include "interpose/checks/failed_allocations.h"
+#include "interpose/checks/refused_releases.h"
+#include "interpose/checks/swept_leaks.h"
+#include "interpose/checks/unmapped_registrations.h"
+#include "interpose/checks/untimely_calls.h"
+
+namespace gpuleak::checks {
+
+using All =
+    CheckList<DeadResources, UntimelyCalls, RefusedReleases, SweptLeaks, UnmappedRegistrations, FailedAllocations>;
+
+}  // namespace gpuleak::checks

@@ -1,0 +1,57 @@
+// Changes of the model that the checks must hear of, each in its one order. `call` also offers tell() and ask().
+#pragma once
+#include "interpose/checks/all.h"
+#include "interpose/model/primary_retains.h"
+
+namespace gpuleak::checks {
+
+[[gnu::always_inline]] inline void acquire(auto& call, const model::Acquisition& what) {
+  call.tracker().acquire(call.caller(), what);
+  call.tell(Acquired{what});
+}
+
+// A release, from before it is forwarded until it has returned.
+struct Release {
+  model::Claim claim;
+  PendingFault pending;
+
+  // Whether end_release has nothing to do after a success.
+  bool is_routine() const { return !All::kHears<Released> && !pending && claim.ipc_time == 0; }
+};
+
+[[gnu::always_inline]] inline void begin_release(auto& call, Key key, Release& release) {
+  // In place: a copy would stall on the fresh stores.
+  new (&release.claim) model::Claim(call.tracker().claim(call.caller(), key));
+  call.tell(Releasing{release.claim, release.pending});
+}
+
+void end_release(auto& call, const Release& release, model::Family family, Result result) {
+  if (release.pending) call.tell(Answered{release.pending, result});
+  if (result.outcome == Outcome::success) {
+    call.tracker().confirm(call.caller(), release.claim);
+    return call.tell(Released{release.claim});
+  }
+  if (!release.pending) call.ask(ReleaseFailed{release.claim, family, result});
+  call.tracker().put_back(call.caller(), release.claim);
+}
+
+// Both halves, for a release that is seen only once it has returned.
+void release(auto& call, Key key, model::Family family, Result result) {
+  Release release;
+  begin_release(call, key, release);
+  end_release(call, release, family, result);
+}
+
+// `code` is the address of the calling code.
+void release_primary(auto& call, model::PrimaryRetains& retains, int16_t device, uint64_t code, Result result) {
+  call.caller();  // taking the stack may call the loader, so not under the retains' lock
+  const auto end = [&](Key retain) { release(call, retain, {Resource::context}, result); };
+  if (!retains.release(device, code, result.outcome == Outcome::success, end))
+    call.ask(SurplusPrimaryRelease{device, retains.last_released(device), result});
+}
+
+void destroy_context(auto& call, uint64_t identity) {
+  call.tracker().destroy_context(call.caller(), identity, [&](model::Node& node) { call.tell(Swept{node}); });
+}
+
+}  // namespace gpuleak::checks

@@ -1,0 +1,14 @@
+#pragma once
+#include "interpose/model/incidents.h"
+#include "interpose/model/usage.h"
+
+namespace gpuleak::model {
+
+// What the model keeps for one thread. Only that thread touches it.
+struct Thread {
+  uint32_t id = 0;
+  CountedFault last_fault;  // for withdrawing a failure that the runtime then retries
+  Account account;
+};
+
+}  // namespace gpuleak::model

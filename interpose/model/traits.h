@@ -1,0 +1,30 @@
+// The columns of the resource table that the recorder reads, as bit masks, so that a call touches no table in memory.
+#pragma once
+#include "report/format/resources.h"
+
+namespace gpuleak::model {
+
+static_assert(kResourceKinds <= 64);
+
+template <auto kColumn, auto kValue = true>
+constexpr bool has(Resource kind) {
+  constexpr uint64_t kMask = [] {
+    uint64_t mask = 0;
+    for (size_t row = 0; row < kResourceKinds; ++row) mask |= uint64_t{kResourceTable[row].*kColumn == kValue} << row;
+    return mask;
+  }();
+  return (kMask >> static_cast<unsigned>(kind) & 1) != 0;
+}
+
+constexpr bool is_pointer(Resource kind) { return has<&ResourceRow::known_by, KnownBy::pointer>(kind); }
+constexpr bool is_address(Resource kind) {
+  return is_pointer(kind) || has<&ResourceRow::known_by, KnownBy::handle>(kind);
+}
+constexpr bool is_numbered_by_device(Resource kind) {
+  return has<&ResourceRow::known_by, KnownBy::number_per_gpu>(kind);
+}
+constexpr bool is_checked_on_use(Resource kind) { return has<&ResourceRow::checked_on_use>(kind); }
+constexpr bool is_counted(Resource kind) { return has<&ResourceRow::counted>(kind); }
+constexpr bool is_plumbing(Resource kind) { return has<&ResourceRow::plumbing>(kind); }
+
+}  // namespace gpuleak::model
