@@ -7,7 +7,8 @@ namespace gpuleak::report {
 namespace {
 
 struct RunFields : record::Fields {
-  using record::Fields::fields;
+  // Not a using-declaration, which Clang 14 takes to be hidden by the overloads below.
+  static void fields(auto& io, auto& value) { record::Fields::fields(io, value); }
 
   static void fields(auto& io, json::Is<RunFile> auto& run) {
     constexpr int kVersion = 1;
