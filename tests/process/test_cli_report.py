@@ -155,7 +155,18 @@ def test_generated_suppressions_pass_the_run_and_unused_ones_are_listed(bench, a
     assert "1 finding (1.0 MiB) suppressed" in done.stdout and "unused suppression growth:nothing" in done.stdout
 
 
+@pytest.mark.parametrize("encoding, opens", [("utf-8-sig", True), ("latin-1", True), ("utf-16", False)])
+def test_typed_files_open_unless_they_are_no_text(bench, app, encoding, opens):
+    (bench.folder / "rules").write_text("# déjà vu\r\nleak:grab\r\n", encoding=encoding)
+    (bench.folder / "list").write_text("# déjà vu\r\n[Mine]\r\nmodule = app\r\n", encoding=encoding)
+    for flag, file in (("--suppressions", "rules"), ("--libraries", "list")):
+        done = bench.gpuleak("report", flag, file, bench.reports)
+        assert done.returncode == (0 if opens else 2)
+        assert (f"{file}: this is not UTF-8 text" in done.stderr) != opens
+
+
 @pytest.mark.parametrize("name, content, cause", [
+    ("n.1.json", "{}".encode("utf-16"), "save it as UTF-8"),
     ("n.1.json", b"", "empty"),
     ("n.1.json", b'{"format":"gpuleak-process","sche', "truncated"),
     ("n.1.json", b'{"format":"gpuleak-process","schema_version":2}', "version 2"),

@@ -73,3 +73,15 @@ def test_it_builds_cleanly_with_nothing_to_link(bench, compiler):
     subprocess.run([*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", f"-I{bench.root}/interpose/include", "-",
                     "-o", bench.folder / "app"], input=source, text=True, check=True)
     assert (bench.bare("./app").returncode, bench.record("./app").returncode) == (0, 1)
+
+
+@pytest.mark.parametrize("name, is_users", [("libtorch-myext.so", True), ("libtorch-0a1b2c3d.so", False),
+                                            ("libtorch.so", False)])
+def test_the_preload_and_the_command_agree_on_whose_a_library_is(bench, name, is_users):
+    bench.compile("void work() { void* p; MUST(cudaMalloc(&p, 64)); }", name, "shared", shared=True)
+    done = bench.record(bench.compile(HEADER + """void work();
+        int main() { work(); std::printf("%d", static_cast<int>(gpuleak_held_since(0).bytes)); }""",
+                                      runtime="shared", flags=[f"-l:{name}"]))
+    assert done.stdout == ("64" if is_users else "0")
+    assert ("1 resource never released" in done.stderr) == is_users
+    assert errors(bench) == ([64] if is_users else [])
