@@ -68,7 +68,7 @@ gpuleak_checkpoint_t checkpoint() {
 template <class Visit>
 void for_each_held_since(gpuleak_checkpoint_t since, Visit visit) {
   with_recorder([&](Recorder& recorder) {
-    const record::Process process = recorder::snapshot(recorder.ledger, static_cast<uint32_t>(since));
+    const record::Process process = recorder.files.snapshot(recorder.ledger, static_cast<uint32_t>(since));
     for (const record::Holding& holding : recorder::application_holdings(process)) visit(holding);
   });
 }

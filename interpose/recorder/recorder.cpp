@@ -97,7 +97,7 @@ void Recorder::mark_ending(ledger::Ending ending, int status) {
 
 void Recorder::finish() {
   const system::Undisturbed undisturbed;
-  const record::Process process = snapshot(ledger);
+  const record::Process process = files.snapshot(ledger);
   files.write_final(process);
   if (options().quiet || files.failed()) return;
   const std::string summary = summarise(process);

@@ -58,9 +58,9 @@ void leave_marker() {
   if (prepare_folder()) system::replace_file(plain_stem(identity) + ".marker", record::marker_text(identity));
 }
 
-ReportFiles::ReportFiles(const record::Identity& identity) {
+ReportFiles::ReportFiles(const record::Identity& identity) : identity_(identity) {
   stem_ = plain_stem(identity);
-  if (!prepare_folder() || !claim_stem(identity)) {
+  if (!prepare_folder() || !claim_stem()) {
     storage_.fail(cannot_write());
     return;
   }
@@ -71,8 +71,8 @@ ReportFiles::ReportFiles(const record::Identity& identity) {
 }
 
 // A pid comes back after exec, in a reused folder, and in containers that share a host name.
-bool ReportFiles::claim_stem(const record::Identity& identity) {
-  const std::string plain = plain_stem(identity);
+bool ReportFiles::claim_stem() {
+  const std::string plain = plain_stem(identity_);
   for (int n = 2;; stem_ = plain + "." + std::to_string(n++)) {
     if (const system::File claim(stem_ + ".claim.tmp", O_WRONLY | O_CREAT | O_EXCL); !claim) {
       if (errno == EEXIST) continue;
@@ -150,10 +150,10 @@ bool ReportFiles::write(const record::Process& process) {
   return false;
 }
 
-record::Process snapshot(ledger::Ledger& ledger, uint32_t checkpoint) {
+record::Process ReportFiles::snapshot(ledger::Ledger& ledger, uint32_t checkpoint) const {
   for (int tries = 1;; ++tries) {
     try {
-      return record::read_current_ledger(ledger.pieces(), checkpoint);
+      return record::read_own_ledger(ledger.pieces(), identity_, checkpoint);
     } catch (const FormatError&) {
       // A record referred to a piece that was added meanwhile.
       if (tries == 8) throw;

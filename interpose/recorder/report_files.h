@@ -11,11 +11,15 @@ void leave_marker();
 class ReportFiles {
  public:
   // Finds a place for the ledger. If there is none, it says why once, and the ledger lives in memory.
+  // `identity` must outlive this.
   explicit ReportFiles(const record::Identity& identity);
 
   ledger::Storage& storage() { return storage_; }
   // Gives the ledger the name that readers look for. Call it once the ledger says whose it is.
   void reveal(ledger::Ledger& ledger);
+
+  // The record of a ledger that other threads may be changing.
+  record::Process snapshot(ledger::Ledger& ledger, uint32_t checkpoint = 0) const;
 
   void write_interim(ledger::Ledger& ledger);
   void write_final(const record::Process& process);
@@ -23,10 +27,11 @@ class ReportFiles {
   bool failed() const { return !storage_.fault().empty() || write_failed_; }
 
  private:
-  bool claim_stem(const record::Identity& identity);
+  bool claim_stem();
   bool create_on_node();
   bool write(const record::Process& process);
 
+  const record::Identity& identity_;
   ledger::FileStorage storage_;
   std::string stem_;  // with the folder
   bool on_node_ = false;
@@ -35,8 +40,5 @@ class ReportFiles {
   bool write_failed_ = false;
   uint64_t next_interim_ = 0;
 };
-
-// The record of a ledger that other threads may be changing.
-record::Process snapshot(ledger::Ledger& ledger, uint32_t checkpoint = 0);
 
 }  // namespace gpuleak::recorder

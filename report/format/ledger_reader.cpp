@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "report/format/ledger_view.h"
-#include "report/format/process_reader.h"
 
 namespace gpuleak::record {
 namespace {
@@ -26,12 +25,11 @@ class Reader {
  public:
   Reader(const ledger::View& view, uint32_t checkpoint) : view_(view), checkpoint_(checkpoint) {}
 
-  Process read() && {
+  ledger::Content read() && {
     read_header();
     view_.for_each([this](Id id, Type type) { where_present([&] { read_record(id, type); }); });
-    if (process_.identity.pid == 0) throw FormatError("the ledger does not say which process wrote it");
     gather_holdings();
-    return std::move(process_);
+    return {std::move(process_), std::move(marker_)};
   }
 
  private:
@@ -88,7 +86,7 @@ class Reader {
   void add(const ledger::Notice& notice) {
     std::string text = view_.text(notice.text);
     switch (notice.topic) {
-      case ledger::Topic::identity: process_.identity = parse_marker(text); break;
+      case ledger::Topic::identity: marker_ = text; break;
       case ledger::Topic::python_unsupported: process_.python_unsupported = std::move(text); break;
       case ledger::Topic::late_calls_unseen: process_.late_calls_unseen.push_back(std::move(text)); break;
     }
@@ -249,6 +247,7 @@ class Reader {
   const ledger::View& view_;
   uint32_t checkpoint_;
   Process process_;
+  std::string marker_;
   std::unordered_map<Id, StackIndex> stacks_;
   std::unordered_map<Id, int32_t> modules_;
   std::map<HoldingKey, Holding> holdings_;
@@ -258,12 +257,14 @@ class Reader {
 
 }  // namespace
 
-Process read_current_ledger(std::span<const Bytes> pieces, uint32_t checkpoint) {
-  return ledger::read_records(ledger::View(pieces), checkpoint);
+Process read_own_ledger(std::span<const Bytes> pieces, const Identity& identity, uint32_t checkpoint) {
+  Process process = ledger::read_records(ledger::View(pieces), checkpoint).process;
+  process.identity = identity;
+  return process;
 }
 
 }  // namespace gpuleak::record
 
-gpuleak::record::Process gpuleak::ledger::read_records(const View& view, uint32_t checkpoint) {
+gpuleak::ledger::Content gpuleak::ledger::read_records(const View& view, uint32_t checkpoint) {
   return record::Reader(view, checkpoint).read();
 }

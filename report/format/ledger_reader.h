@@ -14,8 +14,8 @@ using Bytes = std::span<const std::byte>;
 // Its writer may have been killed at any point, or may still be running. Throws FormatError.
 Process read_ledger(std::span<const Bytes> pieces);
 
-// The same for the current version alone, which spares the preload the code for older ones. Holdings acquired before
-// `checkpoint` are left out.
-Process read_current_ledger(std::span<const Bytes> pieces, uint32_t checkpoint);
+// For the process that writes the ledger, which knows who it is and so needs neither a JSON parser nor the code for
+// older versions. Holdings acquired before `checkpoint` are left out.
+Process read_own_ledger(std::span<const Bytes> pieces, const Identity& identity, uint32_t checkpoint);
 
 }  // namespace gpuleak::record

@@ -1,5 +1,6 @@
-// Reads the ledgers of older releases. The preload refers to nothing here, so it is not linked with it.
+// Reads a ledger of any release. The preload refers to nothing here, so it is not linked with it.
 #include "report/format/ledger_view.h"
+#include "report/format/process_reader.h"
 
 namespace gpuleak::ledger {
 namespace {
@@ -58,8 +59,11 @@ class Version1 : public View {
 namespace gpuleak::record {
 
 Process read_ledger(std::span<const Bytes> pieces) {
-  if (ledger::version_of(pieces) == 1) return ledger::read_records(ledger::Version1(pieces), 0);
-  return read_current_ledger(pieces, 0);
+  auto [process, marker] = ledger::version_of(pieces) == 1 ? ledger::read_records(ledger::Version1(pieces), 0)
+                                                           : ledger::read_records(ledger::View(pieces), 0);
+  if (!marker.empty()) process.identity = parse_marker(marker);
+  if (process.identity.pid == 0) throw FormatError("the ledger does not say which process wrote it");
+  return std::move(process);
 }
 
 }  // namespace gpuleak::record

@@ -78,7 +78,12 @@ class View {
   Header header_;
 };
 
+struct Content {
+  record::Process process;  // without its identity
+  std::string marker;       // that identity, as JSON
+};
+
 // Holdings acquired before `checkpoint` are left out.
-record::Process read_records(const View& view, uint32_t checkpoint);
+Content read_records(const View& view, uint32_t checkpoint);
 
 }  // namespace gpuleak::ledger
