@@ -93,19 +93,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("names", nargs="*", default=["calls", "train"], help="of: calls, train, gromacs")
     parser.add_argument("--library", type=Path, default="build/interpose/libgpuleak.so")
+    parser.add_argument("--earlier", type=Path, help="another build's preload, to time in the same rounds")
     parser.add_argument("--apps", type=Path, default="apps", help="holds gromacs/run.sh")
     parser.add_argument("--launches", type=int, default=5)
     parser.add_argument("--sanitizer-launches", type=int, default=2)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        preload = f"env GPULEAK_DIR={scratch}/reports LD_PRELOAD={args.library.resolve()}"
-        wrappers = {"bare": "", "gpuleak": preload, "--tensors": f"{preload} GPULEAK_TENSORS=1",
-                    SANITIZER: f"{SANITIZER} --leak-check full --print-limit 1"}
+        def under(library: Path) -> str:
+            return f"env GPULEAK_DIR={scratch}/reports LD_PRELOAD={library.resolve()}"
+
+        earlier = {"earlier": under(args.earlier)} if args.earlier else {}
+        wrappers = {"bare": "", "gpuleak": under(args.library), "--tensors": f"{under(args.library)} GPULEAK_TENSORS=1",
+                    SANITIZER: f"{SANITIZER} --leak-check full --print-limit 1"} | earlier
         if "calls" in args.names:
             subprocess.run(["nvcc", "-O2", "-arch=native", WORKLOADS / "calls.cu", "-o", "calls"], cwd=scratch,
                            check=True)
         for name in args.names:
             workload = workloads(args.apps.resolve())[name]
+            workload.tools += tuple(earlier)
             launches = []
             for number in range(args.launches):
                 tools = [tool for tool in workload.tools if tool != SANITIZER or number < args.sanitizer_launches]
