@@ -32,6 +32,7 @@ class Workload:
     turns: int
     processors: int
     tools: tuple[str, ...] = ("bare", "gpuleak", SANITIZER)
+    rows: int = 1  # the program measures each in turn
 
 
 def workloads(apps: Path) -> dict[str, Workload]:
@@ -39,7 +40,7 @@ def workloads(apps: Path) -> dict[str, Workload]:
     gromacs = f"while read -r; do {apps}/gromacs/run.sh gpu -resethway -nsteps %d </dev/null 2>&1; done"
     return {
         "calls": Workload("$WRAP ./calls 4 paced", "$WRAP ./calls 40 paced", r"(?P<row>[a-z].*?) {2,}(?P<time>\d+)$",
-                          "ns", 8 * 21, 2),
+                          "ns", 8 * 21, 2, rows=8),
         "train": Workload(f"{train} 20", f"{train} 3", r"(?P<time>\d+) us/step", "us a step", 31, 4,
                           ("bare", "gpuleak", "--tensors", SANITIZER)),
         "gromacs": Workload(gromacs % 8000, gromacs % 400, r"Performance:( +[\d.]+){2} +(?P<time>[\d.]+)",
@@ -68,7 +69,7 @@ def launch(workload: Workload, wrappers: dict[str, str], tools: list[str], folde
         order = list(zip(tools, processes))
         for turn in range(workload.turns):
             # Every row gets every order.
-            first = (turn + turn // 8) % len(order)
+            first = turn // workload.rows % len(order)
             for tool, process in order[first:] + order[:first]:
                 match = take_turn(process, workload.pattern)
                 rounds[match.groupdict().get("row", "all")][tool].append(float(match["time"]))
