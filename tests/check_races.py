@@ -29,10 +29,10 @@ def compile_support(folder: Path) -> list[str | Path]:
     def address(name: str) -> int:
         return ctypes.c_size_t.from_buffer(ctypes.CDLL("libdl.so.2")[name]).value
 
-    names, output = ("dlsym", "dlvsym"), folder / "sanitizer_support.o"
-    subprocess.run(["clang", "-c", "-fPIC", RACES / "sanitizer_support.c", "-o", output,
-                    *(f"-DDISTANCE_TO_{name}={address(name) - address('dlerror')}" for name in (*names, "munmap", "fork"))], check=True)
-    return [output, *(f"-Wl,--wrap={name}" for name in (*names, "munmap", "fork"))]
+    names, output = ("dlsym", "dlvsym"), folder / "support.o"
+    distances = [f"-DDISTANCE_TO_{name}={address(name) - address('dlerror')}" for name in names]
+    subprocess.run(["clang", "-c", "-fPIC", *distances, RACES / "sanitizer_support.c", "-o", output], check=True)
+    return [output, *(f"-Wl,--wrap={name}" for name in (*names, "dl_iterate_phdr", "munmap", "fork"))]
 
 
 def run(case: Case, program: Path, unwinder: str, args: argparse.Namespace) -> list[str]:

@@ -1,4 +1,6 @@
 // Threads start CUDA together, use every kind of resource, free one another's memory and make the same mistake.
+// On a slow machine the last part also counts as growth.
+// findings: vary
 #include <atomic>
 
 #include "work.h"

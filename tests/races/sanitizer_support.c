@@ -2,6 +2,7 @@
 // instrumented itself.
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,6 +34,23 @@ void* __wrap_dlvsym(void* handle, const char* name, const char* version) {
   return (has_started ? __real_dlvsym : original)(handle, name, version);
 }
 
+// To name the frames of a race, even a suppressed one, the sanitizer stops every thread and lists the modules. A thread
+// that it has stopped may hold the loader's lock, so this does without, unless the program says that it cannot.
+extern __attribute__((weak)) const int unloads_libraries;
+__typeof__(dl_iterate_phdr) __real_dl_iterate_phdr;
+
+int __wrap_dl_iterate_phdr(int (*visit)(struct dl_phdr_info*, size_t, void*), void* data) {
+  if (&unloads_libraries != NULL) return __real_dl_iterate_phdr(visit, data);
+  int result = 0;
+  for (const struct link_map* map = _r_debug.r_map; map != NULL && result == 0; map = map->l_next) {
+    const ElfW(Ehdr)* header = (const void*)map->l_addr;
+    struct dl_phdr_info module = {map->l_addr, map->l_name, (const void*)(map->l_addr + header->e_phoff),
+                                  header->e_phnum};
+    result = visit(&module, sizeof module, data);
+  }
+  return result;
+}
+
 // libunwind unmaps a thread's cache after the sanitizer has forgotten the thread. So only the program's own calls
 // reach the hook.
 int munmap(void* address, size_t size) { return (int)syscall(SYS_munmap, address, size); }
@@ -44,9 +62,7 @@ int backtrace(void** frames, int size) { __attribute__((musttail)) return __back
 // The sanitizer stops every other thread during fork and checks nothing meanwhile, so handlers that the C library ran
 // would go unchecked, and could wait for ever. They are run around it instead.
 enum { kMaxHandlers = 32 };
-static struct Handlers {
-  void (*before)(void), (*in_parent)(void), (*in_child)(void);
-} handlers[kMaxHandlers];
+static struct Handlers { void (*before)(void), (*in_parent)(void), (*in_child)(void); } handlers[kMaxHandlers];
 static _Atomic int handler_count;
 
 int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void), void* module) {

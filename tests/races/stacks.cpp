@@ -3,6 +3,9 @@
 
 #include "work.h"
 
+// For sanitizer_support.c.
+extern "C" const int unloads_libraries = 1;
+
 // Each value of `path` gives another stack.
 [[gnu::noinline]] void descend(unsigned path) {
   if (path <= 1) return use_memory();
