@@ -116,17 +116,17 @@ void* wrap(Row& row, void* real) {
 }
 
 void drop_unloaded_targets() {
-  std::vector<std::pair<std::atomic<void*>*, void*>> suspects;
+  std::vector<std::pair<std::atomic<void*>*, void*>> maybe_unloaded;
   for (Row& row : table()) {
     for (std::atomic<void*>& lane : row.targets) {
-      if (void* target = lane) suspects.emplace_back(&lane, target);
+      if (void* target = lane) maybe_unloaded.emplace_back(&lane, target);
     }
   }
-  if (suspects.empty()) return;
+  if (maybe_unloaded.empty()) return;
   loader::for_each_module([&](const loader::Module& module) {
-    std::erase_if(suspects, [&](const auto& suspect) { return module.contains(suspect.second); });
+    std::erase_if(maybe_unloaded, [&](const auto& lane) { return module.contains(lane.second); });
   });
-  for (auto& [lane, target] : suspects) {
+  for (auto& [lane, target] : maybe_unloaded) {
     // Code that a wrapper generated lies in no module either, but is still mapped.
     if (!loader::is_mapped(target)) lane->compare_exchange_strong(target, nullptr);
   }
