@@ -6,9 +6,9 @@ from pathlib import Path
 INTERPOSE = Path(__file__).resolve().parents[1] / "interpose"
 OPENING = """# Hooked calls
 
-`scripts/list_calls.py` writes this page from `interpose/hooks/rows.def`. A runtime call is seen as the driver calls that
-it makes, and reported by its own name. `*` marks a call whose form for per-thread default streams is hooked too. A
-build against older headers leaves out the calls that those lack. Any other call passes through unseen.
+`scripts/list_calls.py` writes this page from `interpose/hooks/rows.def`. A runtime call is seen as the driver calls
+that it makes, and reported by its own name. `*` marks a call whose form for per-thread default streams is hooked too.
+A build against older headers leaves out the calls that those lack. Any other call passes through unseen.
 
 | Group | Calls |
 |---|---|"""

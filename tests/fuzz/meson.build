@@ -11,9 +11,9 @@ foreach name, extra : {
   'process': {'objects': fuzz_mutator},
   'report': {'objects': fuzz_mutator},
   'suppressions': {},
-  'elf': {'sources': files('../../interpose/loader/elf_file.cpp')},
+  'elf': {},
 }
-  fuzzers += executable(name, name + '.cpp', kwargs: extra, link_with: fuzz_support, dependencies: report_dep,
-                        link_args: '-fsanitize=fuzzer')
+  fuzzers += executable(name, name + '.cpp', kwargs: extra, link_with: fuzz_support,
+                        dependencies: [report_dep, loader_dep], link_args: '-fsanitize=fuzzer')
 endforeach
 alias_target('fuzzers', fuzzers)
