@@ -6,7 +6,7 @@ import shutil
 import pytest
 from conftest import Bench
 
-PAGES = ("packaging/gpuleak.1.in", "docs/recording.md")
+PAGES = ("packaging/gpuleak.1.in", "docs/cli.md", "docs/ci.md", "docs/recording.md")
 PART = re.compile(r'^((?:<!--|\.\\") begin .*\n)(?:.*\n)*?((?:<!--|\.\\") end )', re.MULTILINE)
 
 
