@@ -17,7 +17,7 @@ def test_the_output_shown_is_the_real_one(bench, page):
     real = Examples(bench).renew(page, take_pictures=rewrite)
     if rewrite:
         page.write_text(real)
-    assert page.read_text() == real, "if the new output is right, run this test with GPULEAK_REWRITE_DOCS=1"
+    assert page.read_text() == real, "if the new output is right, run scripts/update_docs"
 
 
 @each_page

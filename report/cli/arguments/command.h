@@ -16,10 +16,10 @@ enum class Syntax : uint8_t {
 
 struct Command {
   std::string_view name;
-  std::string_view usage{};    // what follows the name
-  std::string_view summary{};  // empty hides the command
-  std::string_view detail{};   // Markdown, for the man page only
-  std::string_view footer{};   // of its --help
+  std::string_view usage{};  // what follows the name
+  std::string_view summary{};
+  std::string_view detail{};  // Markdown, for the man page only
+  std::string_view footer{};  // of its --help
   bool lists_statuses = false;
   Syntax syntax = Syntax::plain;
   // Gives the exit status, or throws InputError or LaunchError.

@@ -56,8 +56,6 @@ std::vector<Option> options_that_act() {
      .help = "Report folders (default: `$GPULEAK_DIR`, or the newest run here)", .store = store_path},
     {.flags = "BEFORE", .takes = one, .commands = {"diff"}, .help = "A folder or a JSON report", .store = store_path},
     {.flags = "AFTER", .takes = one, .commands = {"diff"}, .help = "Another", .store = store_path},
-    {.flags = "FILE", .takes = many, .commands = {"fill-pages"}, .help = "A page of the docs, or the man page's source",
-     .store = store_path},
 
     {.flags = "--dir", .takes = one, .value = "DIR", .commands = {"run"},
      .help = "The report folder (default: `$GPULEAK_DIR`, or a new one here)",

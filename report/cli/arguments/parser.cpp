@@ -65,7 +65,6 @@ class CommandParser {
     app.formatter(std::make_shared<HelpFormatter>(usage_of(command)));
     app.footer(std::string(command.footer) + (command.lists_statuses ? std::string("\n\n") + kStatuses : ""));
     app.prefix_command(command.syntax != Syntax::plain);
-    if (command.summary.empty()) app.group("");
     for (const Option& option : all_options()) {
       if (!option.is_for(command)) continue;
       CLI::Option* added = option.is_switch() ? add_switch(option) : add_valued(option);

@@ -44,10 +44,6 @@ constexpr auto kCommands = std::to_array<Command>({
                "flags.\nThe common flags that tune its device checks and printing are accepted and ignored.",
      .syntax = Syntax::sanitizer,
      .execute = memcheck_command},
-    {.name = "fill-pages",
-     .usage = "FILE...",
-     .footer = "For gpuleak's developers: rewrites the parts of these pages that are made from the tables.",
-     .execute = fill_pages_command},
 });
 
 }  // namespace

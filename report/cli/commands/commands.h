@@ -15,6 +15,5 @@ int diff_command(const Request& request);
 int top_command(const Request& request);
 int doctor_command(const Request& request);
 int memcheck_command(const Request& request);
-int fill_pages_command(const Request& request);
 
 }  // namespace gpuleak::cli

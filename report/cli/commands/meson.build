@@ -6,7 +6,6 @@ report_libraries += static_library(
     'diff.cpp',
     'doctor.cpp',
     'driver.cpp',
-    'fill_pages.cpp',
     'memcheck.cpp',
     'report.cpp',
     'run.cpp',

@@ -1,0 +1,11 @@
+executable(
+  'fill_pages',
+  'entries.cpp',
+  'main.cpp',
+  'man_parts.cpp',
+  'markdown_parts.cpp',
+  'schema.cpp',
+  link_with: report_libraries,
+  dependencies: report_deps,
+  override_options: ['optimization=0', 'unity=on', 'unity_size=32'],
+)
