@@ -6,4 +6,4 @@
 #include <cudaTypedefs.h>
 #undef __CUDA_API_VERSION_INTERNAL
 
-static_assert(CUDA_VERSION >= 12000, "gpuleak needs the headers of CUDA 12 or newer; it then serves CUDA 11.3 too");
+static_assert(CUDA_VERSION >= 12000, "gpuleak needs the headers of CUDA 12 or newer");

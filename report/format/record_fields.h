@@ -26,7 +26,7 @@ struct Fields {
   }
 
   static void fields(auto& io, Is<PythonFrame> auto& frame) {
-    io.describe("record_python_frame");
+    io.describe("record_python");
     io.required("file", frame.file);
     io("function", frame.function);
     io("line", frame.line);

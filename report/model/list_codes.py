@@ -21,8 +21,7 @@ def table(name: str, pattern: str, text: str) -> str:
 def main() -> None:
     folder, *compiler = sys.argv[1:]
     driver, runtime = (Path(folder, name).read_text(encoding="latin-1") for name in ("cuda.h", "driver_types.h"))
-    macros = subprocess.check_output([*compiler, "-E", "-dM", "-x", "c++", "-"], input="#include <signal.h>\n",
-                                     text=True)
+    macros = subprocess.check_output([*compiler, "-E", "-dM", "-x", "c++", "-"], input=b"#include <signal.h>").decode()
     print(table("kDriverResults", r"^\s*(CUDA_SUCCESS|CUDA_ERROR_\w+)\s*=\s*(\d+)", driver))
     print(table("kRuntimeResults", r"^\s*(cudaSuccess|cudaError\w+)\s*=\s*(\d+)", runtime))
     print(table("kSignals", r"^#define (SIG[A-Z0-9]+) (\d\d?)$", macros))

@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-for create, destroy in re.findall(r'(?m)^ROW\("(\w+)".*\s+RELEASE\("(\w+)"\)', Path(sys.argv[1]).read_text()):
-    names = (destroy.removesuffix("_v2"), create.removesuffix("_v2"))
-    print('{Resource::library_handle, {"%s"}, {"%s"}},' % names)
+ROW = re.compile(r'^ROW\("(\w+?)(?:_v2)?".*\s+RELEASE\("(\w+?)(?:_v2)?"\)', re.MULTILINE)
+
+for create, destroy in ROW.findall(Path(sys.argv[1]).read_text()):
+    print('{Resource::library_handle, {"%s"}, {"%s"}},' % (destroy, create))

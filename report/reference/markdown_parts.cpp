@@ -20,7 +20,7 @@ std::string row(const std::vector<std::string>& cells) {
 }
 
 std::string options_table() {
-  std::string table = "| cli::Option | Commands | Effect |\n|---|---|---|\n";
+  std::string table = "| Option | Commands | Effect |\n|---|---|---|\n";
   for (const cli::Option& option : cli::all_options()) {
     if (is_listed(option) && option.commands != cli::Names{"memcheck"})
       table += row({heading_of(option), fmt::format("{}", fmt::join(option.commands, ", ")), effect_of(option)});
