@@ -27,6 +27,9 @@ endif
 cuda_headers = declare_dependency(
   compile_args: cuda_include_dir == '/usr/include' ? [] : ['-isystem', cuda_include_dir])
 
+# Most of a small file's cost is the standard library's headers and templates, so a library is compiled as one unit.
+one_unit = get_option('separate_sources') ? [] : ['unity=on', 'unity_size=100']
+
 json_dep = dependency('nlohmann_json', include_type: 'system')
 threads_dep = dependency('threads')
 dl_dep = cpp.find_library('dl', required: false)

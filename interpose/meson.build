@@ -10,8 +10,7 @@ preload_part = {
   'cpp_args': ['-ffunction-sections', '-fdata-sections'] + line_tables_only +
               cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none',
                                           '-Wno-missing-field-initializers'),
-  # Most of a source's cost is the standard library's headers, so each library reads them once.
-  'override_options': ['b_lto=false', 'unity=on', 'unity_size=100'],
+  'override_options': ['b_lto=false'] + one_unit,
 }
 
 subdir('system')

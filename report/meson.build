@@ -1,8 +1,8 @@
 fmt_dep = dependency('fmt', include_type: 'system')
 report_deps = [format_dep, fmt_dep, dependency('libdw'), dependency('libelf'), threads_dep, dl_dep]
 
-# Each folder is one library, compiled as one unit: most of a small file's cost is the standard library's templates.
-report_folder = {'dependencies': report_deps, 'override_options': ['unity=on', 'unity_size=32']}
+# Each folder is one library, built with these settings.
+report_folder = {'dependencies': report_deps, 'override_options': one_unit}
 report_libraries = []
 foreach folder : fs.read('layers.txt').strip().split('\n')
   if not folder.startswith('#') and folder != 'format'

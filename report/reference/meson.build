@@ -7,5 +7,5 @@ executable(
   'schema.cpp',
   link_with: report_libraries,
   dependencies: report_deps,
-  override_options: ['optimization=0', 'unity=on', 'unity_size=32'],
+  override_options: ['optimization=0'] + one_unit,
 )

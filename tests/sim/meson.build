@@ -1,7 +1,6 @@
 # A CUDA driver and runtime that need no GPU. docs/testing.md says what they do and do not copy.
 sim_dependencies = [cuda_headers, threads_dep, dl_dep]
-# Most of the cost of a file is its headers, so each library is compiled as one. Local names must differ between files.
-sim_options = ['unity=on', 'unity_size=1000', 'optimization=2', 'b_sanitize=none', 'b_lto=false']
+sim_options = one_unit + ['optimization=2', 'b_sanitize=none', 'b_lto=false']
 
 sim_driver = shared_library('cuda',
   files('driver/array.cpp', 'driver/capture.cpp', 'driver/context.cpp', 'driver/copy.cpp', 'driver/device.cpp',

@@ -11,6 +11,6 @@ test('report', executable(
   'test_rules.cpp',
   'test_tables.cpp',
   dependencies: [catch_main_dep, report_dep],
-  override_options: ['optimization=0', 'unity=on', 'unity_size=32'],
+  override_options: ['optimization=0'] + one_unit,
   build_by_default: false,
 ), suite: 'unit')
