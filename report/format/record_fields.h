@@ -37,7 +37,7 @@ struct Fields {
     io.describe("record_stack");
     io.required("call", stack.call);
     io.required("frames", stack.frames);
-    io("python", stack.python);
+    io.required("python", stack.python);
     io("truncated", stack.truncated);
   }
 
@@ -214,7 +214,9 @@ struct Fields {
     io.required("out_of_memory", process.out_of_memory);
     io.required("ipc", process.ipc);
     io("ipc_dropped", process.ipc_dropped);
-    io("under_way", process.under_way);
+    // It can explain a crash.
+    process.state == ProcessState::exited ? io("under_way", process.under_way)
+                                          : io.required("under_way", process.under_way);
   }
 };
 

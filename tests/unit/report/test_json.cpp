@@ -28,16 +28,25 @@ std::string with_field_renamed(std::string text, const std::string& key) {
 
 TEST_CASE("a record opens without a field that no finding rests on") {
   const std::string key =
-      GENERATE("name", "unwinder", "driver_version", "late_calls_unseen", "peaks", "kept", "python");
+      GENERATE("name", "unwinder", "driver_version", "late_calls_unseen", "peaks", "kept", "under_way");
   const record::Process process = record::parse_process(with_field_renamed(leaking_record(), key));
   CHECK(process.holdings.at(0).bytes == testing::kMiB);
   CHECK(process.holdings.at(0).name == (key == "name" ? "" : "halo"));
 }
 
 TEST_CASE("a record is refused without a field that a finding rests on") {
-  const std::string key = GENERATE("holdings", "incidents", "complete", "state", "ranks", "count", "resource", "ipc");
+  const std::string key =
+      GENERATE("holdings", "incidents", "complete", "state", "ranks", "count", "resource", "ipc", "python");
   CHECK_THROWS_WITH(record::parse_process(with_field_renamed(leaking_record(), key)),
                     Contains('"' + key + "\" is missing"));
+}
+
+TEST_CASE("the record of a process that did not exit must say which calls were under way") {
+  testing::Job job;
+  job.start();
+  job.kill();
+  CHECK_THROWS_WITH(record::parse_process(with_field_renamed(record::to_json_text(job.process()), "under_way")),
+                    Contains("under_way"));
 }
 
 TEST_CASE("a list that a finding rests on may not be null") {
