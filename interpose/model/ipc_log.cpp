@@ -22,7 +22,7 @@ void IpcLog::begin(const Subject& subject, uint64_t handle, bool exported) {
   open_.emplace(std::pair(key.space, key.value), span);
 }
 
-void IpcLog::end(Key key, Id acquired, Id released, uint64_t time) {
+[[gnu::noinline]] void IpcLog::end(Key key, Id acquired, Id released, uint64_t time) {
   const std::lock_guard lock(mutex_);
   for (auto [entry, last] = open_.equal_range({key.space, key.value}); entry != last;) {
     ledger::IpcSpan& span = *entry->second;

@@ -5,7 +5,7 @@
 
 namespace gpuleak::model {
 
-Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
+[[gnu::noinline]] Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
   if (spare_ == nullptr) add_spare_nodes(ledger);
   if (size_ >= buckets_.size() * 2) add_buckets();
   Node& node = *std::exchange(spare_, spare_->chain);
@@ -16,7 +16,7 @@ Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
   return node;
 }
 
-void Shard::forget(Node& dead) {
+[[gnu::noinline]] void Shard::forget(Node& dead) {
   const uint64_t hash = dead.key().hash();
   remove_from_dead(dead, hash);
   Node** place = &buckets_[hash & (buckets_.size() - 1)];

@@ -41,7 +41,7 @@ void fill(ledger::Series& series, uint64_t elapsed, Usage value) {
 
 }  // namespace
 
-void Sampler::sample(ledger::Ledger& ledger, ledger::Timeline& timeline, uint64_t time) {
+[[gnu::noinline]] void Sampler::sample(ledger::Ledger& ledger, ledger::Timeline& timeline, uint64_t time) {
   const uint64_t start = ledger.header().start_time;
   const uint64_t elapsed = std::max(time, start) - start;
   if (series_ == nullptr && timeline.now != Usage{}) {

@@ -7,6 +7,7 @@ bool contains(const ledger::Slot& slot, uint64_t address) { return address - slo
 
 }  // namespace
 
+// This and claim inline all that they call, so what they rarely need is marked noinline.
 [[gnu::flatten]] void Tracker::acquire(const Caller& caller, const Acquisition& what) {
   Thread& thread = caller.thread;
   Site& site = usage_.site(thread.account, {caller.stack, what.device, what.resource, what.kept});

@@ -5,7 +5,7 @@
 
 namespace gpuleak::model {
 
-Site& UsageBook::find_site(Account& account, SiteKey key) {
+[[gnu::noinline]] Site& UsageBook::find_site(Account& account, SiteKey key) {
   Site*& known = account.sites[key.packed()];
   if (known != nullptr) return *known;
   const auto stored = ledger_.append(ledger::Site{{}, key.stack, key.device, key.resource, key.kept, {}, {}, 0});
@@ -16,7 +16,7 @@ Site& UsageBook::find_site(Account& account, SiteKey key) {
   return *known;
 }
 
-void UsageBook::raise_peak(size_t kind, Usage now, uint64_t time) {
+[[gnu::noinline]] void UsageBook::raise_peak(size_t kind, Usage now, uint64_t time) {
   ledger::Peak& peak = header_.peaks[kind];
   const std::lock_guard lock(totals_[kind].peak_lock);
   if (!exceeds(now, peak.usage)) return;
@@ -26,7 +26,7 @@ void UsageBook::raise_peak(size_t kind, Usage now, uint64_t time) {
   ledger::publish(peak.epoch, peak.epoch + 1);
 }
 
-void UsageBook::post(Delta& unposted, Total& total) {
+[[gnu::noinline]] void UsageBook::post(Delta& unposted, Total& total) {
   total.count.fetch_add(unposted.count, std::memory_order_relaxed);
   total.bytes.fetch_add(unposted.bytes, std::memory_order_relaxed);
   unposted = {};
