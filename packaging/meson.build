@@ -3,7 +3,9 @@ top = meson.project_source_root()
 datadir = get_option('datadir')
 docdir = datadir / 'doc/gpuleak'
 
-install_headers(top / 'interpose/include/gpuleak.h')
+foreach header : ['gpuleak.h', 'gpuleak_catch2.h', 'gpuleak_doctest.h']
+  install_headers(top / 'interpose/include' / header)
+endforeach
 install_man(configure_file(input: 'gpuleak.1.in', output: 'gpuleak.1',
                            configuration: {'VERSION': meson.project_version()}))
 install_data('completion/gpuleak.bash', rename: 'gpuleak', install_dir: datadir / 'bash-completion/completions')

@@ -1,5 +1,7 @@
 adapters_lib = static_library(
   'preload_adapters',
+  'googletest.cpp',
+  'kokkos.cpp',
   'pytorch.cpp',
   dependencies: recorder_dep,
   kwargs: preload_part,

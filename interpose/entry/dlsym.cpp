@@ -2,6 +2,7 @@
 // router where to go and then jumps there, leaving the return address as it was.
 #include <dlfcn.h>
 
+#include "interpose/adapters/kokkos.h"
 #include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
 #include "interpose/loader/namesakes.h"
@@ -48,6 +49,10 @@ void* hooked_dlvsym(void* handle, const char* name, const char* version) {
 // UCX patches the munmap that it is given, and must get libc's, which every path ends in.
 void* libc_munmap(void* /*handle*/, const char* name) { return loader::next_startup_definition(name); }
 
+void* kokkos_listener(void* tool, const char* name) {
+  return adapters::listen_before_kokkos_tool(next_dlsym.get()(tool, name));
+}
+
 void* our_dlsym(void* /*handle*/, const char* /*name*/, const char* /*version*/) {
   return reinterpret_cast<void*>(&dlsym);
 }
@@ -72,6 +77,8 @@ extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* nam
   }
   if (hooks::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
     return reinterpret_cast<void*>(hooked_dlsym);
+  if (is_particular(handle) && loader::compare(name, adapters::kKokkosAllocation) == 0)
+    return reinterpret_cast<void*>(kokkos_listener);
   const bool wants_munmap = handle == RTLD_DEFAULT && loader::compare(name, "munmap") == 0;
   return wants_munmap ? reinterpret_cast<void*>(libc_munmap) : reinterpret_cast<void*>(next_dlsym.get());
 }

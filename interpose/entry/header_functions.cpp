@@ -12,12 +12,7 @@ namespace gpuleak::entry {
 namespace {
 
 using recorder::Recorder;
-
-template <class Work>
-void with_recorder(Work work) {
-  Recorder* recorder = Recorder::current();
-  if (recorder != nullptr && !recorder::this_thread.busy) recorder::shielded(recorder, [&] { work(*recorder); });
-}
+using recorder::with_recorder;
 
 using Change = std::function<void(ledger::Slot&)>;
 
@@ -70,10 +65,9 @@ void keep_scope(int change) {
 }
 
 int name(uint64_t resource, const char* text) {
-  constexpr size_t kLongestName = 256;
   bool found = false;
   with_recorder([&](Recorder& recorder) {
-    const ledger::Id id = recorder.ledger.text(std::string_view(text != nullptr ? text : "").substr(0, kLongestName));
+    const ledger::Id id = recorder.ledger.text(recorder::as_name(text));
     found = amend_resource(recorder, resource, [&](ledger::Slot& slot) {
       slot.label = recorder.ledger.relabel(slot.label, [id](ledger::Label& label) { label.name = id; });
     });
@@ -127,8 +121,19 @@ size_t describe_since(gpuleak_checkpoint_t since, char* text, size_t size) {
   return lines.size();
 }
 
+void begin_scope(const char* name) {
+  if (!recorder::this_thread.busy)
+    recorder::shielded(nullptr, [&] { recorder::Tests::begin_scope(recorder::as_name(name)); });
+}
+
+void end_scope(int failed) {
+  const recorder::Test* test = recorder::this_thread.busy ? nullptr : recorder::Tests::end_scope(failed != 0);
+  if (test != nullptr) with_recorder([&](Recorder& recorder) { recorder.tests.store_outcome(*test); });
+}
+
 }  // namespace
 
+GPULEAK_EXPORT const gpuleak_scope_functions gpuleak_scope_functions_v1 = {begin_scope, end_scope};
 GPULEAK_EXPORT const gpuleak_functions gpuleak_functions_v1 = {keep,       keep_scope, name,
                                                                checkpoint, held_since, describe_since};
 

@@ -1,6 +1,8 @@
-// The functions of libc that tell the recorder something: a process ends, memory is unmapped, code is unloaded.
+// The functions of libc that tell the recorder something: a process ends, memory is unmapped, code is unloaded,
+// Kokkos looks for a tool.
 #include <unistd.h>
 
+#include "interpose/adapters/kokkos.h"
 #include "interpose/entry/export.h"
 #include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
@@ -71,6 +73,14 @@ GPULEAK_EXPORT int dlclose(void* handle) noexcept {
     gpuleak::hooks::drop_unloaded_targets();
   });
   return status;
+}
+
+// Setting the variable instead would show in every program's environment, and in its children's.
+GPULEAK_EXPORT char* getenv(const char* name) noexcept {
+  static constinit NextDefinition<char*(const char*)> next("getenv");
+  char* value = next.get()(name);
+  if (value != nullptr || gpuleak::loader::compare(name, gpuleak::adapters::kKokkosToolsVariable) != 0) return value;
+  return gpuleak::adapters::kokkos_tool_for(__builtin_return_address(0));
 }
 
 // AddressSanitizer refuses to run unless it is the first library, for fear of a preload that replaces malloc.

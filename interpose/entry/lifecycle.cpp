@@ -3,8 +3,10 @@
 #include <cstdlib>
 
 #include "interpose/hooks/late_calls.h"
+#include "interpose/hooks/stand_ins.h"
 #include "interpose/loader/fork_gate.h"
 #include "interpose/loader/namesakes.h"
+#include "interpose/reach/search.h"
 #include "interpose/recorder/departures.h"
 #include "interpose/recorder/inheritance.h"
 #include "interpose/recorder/options.h"
@@ -19,12 +21,21 @@ namespace {
 
 using recorder::Recorder;
 
+void finish(Recorder& recorder) {
+  const system::Undisturbed undisturbed;
+  recorder.catch_up();
+  record::Process process = recorder.files.snapshot(recorder.ledger);
+  if (reach::search(recorder, process, hooks::shared_handle_values(recorder)))
+    process = recorder.files.snapshot(recorder.ledger);
+  recorder.finish(process);
+}
+
 void at_exit(int status, void* /*unused*/) {
   Recorder::mark_ending(ledger::Ending::exited, status);
   Recorder* recorder = Recorder::current();
   // An exit from a signal handler may find the recorder's locks held. The ledger serves without a report.
   if (recorder == nullptr || recorder::this_thread.busy || !recorder->belongs_to_this_process()) return;
-  recorder::shielded(recorder, [&] { recorder->finish(); });
+  recorder::shielded(recorder, [&] { finish(*recorder); });
 }
 
 void before_fork() {

@@ -2,9 +2,11 @@
 
 #include <dlfcn.h>
 
+#include "interpose/adapters/googletest.h"
 #include "interpose/hooks/graph_nodes.h"
 #include "interpose/hooks/query.h"
 #include "interpose/loader/lookup.h"
+#include "interpose/reach/foreign_blocks.h"
 #include "interpose/system/hex.h"
 
 namespace gpuleak::hooks {
@@ -82,12 +84,19 @@ void* driver_function(const char* name) {
   return loader::quiet_dlsym(library != nullptr ? library.load() : RTLD_NEXT, name);
 }
 
+void prepare_for_driver() {
+  if (recorder::Recorder::current() == nullptr && !recorder::this_thread.busy)
+    recorder::shielded(nullptr, reach::tag_foreign_blocks);
+}
+
 void start_recording() {
   if (recorder::Recorder::current() != nullptr && ask.version.exists()) return;
   recorder::shielded(nullptr, [] {
     if (!ask.version.exists()) find_queries();
-    if (recorder::Recorder* recorder = recorder::Recorder::start())
-      ask.version(&recorder->ledger.header().driver_version);
+    recorder::Recorder* recorder = recorder::Recorder::start();
+    if (recorder == nullptr) return;
+    ask.version(&recorder->ledger.header().driver_version);
+    if (recorder->tests.claim_search()) adapters::follow_googletest(*recorder);
   });
 }
 

@@ -5,6 +5,8 @@
 
 namespace gpuleak::hooks {
 
+// Call before forwarding cuInit.
+void prepare_for_driver();
 // Finds the driver and starts the recorder, where that is not done yet. No lock may be held.
 void start_recording();
 

@@ -87,4 +87,16 @@ std::vector<Key> handles_sharing(const recorder::Recorder& recorder, Word value)
   return keys;
 }
 
+std::unordered_map<uint64_t, uint64_t> shared_handle_values(const recorder::Recorder& recorder) {
+  auto& shared = state_of<SharedValues>(recorder);
+  const std::lock_guard lock(shared.mutex);
+  std::unordered_map<uint64_t, uint64_t> values;
+  for (const auto& [value, holders] : shared.holders) {
+    for (const SharedValues::Holder& holder : holders) {
+      if (holder.key) values[holder.key->value] = value;
+    }
+  }
+  return values;
+}
+
 }  // namespace gpuleak::hooks

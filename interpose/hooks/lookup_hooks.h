@@ -10,6 +10,7 @@ struct Initialises : DriverHook {
   static CUresult run(Row& row, const void* origin, PFN_cuInit_v2000 real, unsigned flags) {
     if (recorder::this_thread.busy) return real(flags);
     expect_shutdown(origin);
+    prepare_for_driver();
     const CUresult status = DriverHook::run<Hook>(row, origin, real, flags);
     // A library handle may have started the recorder before the driver was loaded.
     if (status == CUDA_SUCCESS) start_recording();

@@ -18,7 +18,7 @@ hooks_lib = static_library(
   'runtime_copy.cpp',
   'stubs.cpp',
   'table.cpp',
-  dependencies: [adapters_dep, cuda_headers],
+  dependencies: [adapters_dep, reach_dep, cuda_headers],
   kwargs: preload_part,
 )
-hooks_dep = declare_dependency(link_with: hooks_lib, dependencies: adapters_dep)
+hooks_dep = declare_dependency(link_with: hooks_lib, dependencies: [adapters_dep, reach_dep])

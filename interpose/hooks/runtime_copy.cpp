@@ -1,50 +1,10 @@
 #include "interpose/hooks/runtime_copy.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
-#include "interpose/loader/elf_file.h"
-#include "interpose/system/files.h"
+#include "interpose/loader/module_file.h"
 
 namespace gpuleak::hooks {
-namespace {
-
-class MappedFile {
- public:
-  explicit MappedFile(const std::string& path) {
-    const system::File file(path, O_RDONLY);
-    struct stat status {};
-    if (!file || fstat(file.descriptor(), &status) != 0) return;
-    const auto size = static_cast<size_t>(status.st_size);
-    void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-    if (bytes != MAP_FAILED) bytes_ = {static_cast<std::byte*>(bytes), size};
-  }
-  ~MappedFile() {
-    if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
-  }
-  MappedFile(const MappedFile&) = delete;
-  MappedFile& operator=(const MappedFile&) = delete;
-
-  std::span<const std::byte> bytes() const { return bytes_; }
-
- private:
-  std::span<std::byte> bytes_;
-};
-
-// A rebuild may have replaced the file since it was loaded.
-bool is_file_of(const loader::ElfFile& file, const loader::Module& module) {
-  return std::ranges::equal(file.program_headers(), std::as_bytes(module.segments)) &&
-         std::ranges::all_of(module.segments, [&](const ElfW(Phdr) & segment) {
-           const std::span loaded(reinterpret_cast<const std::byte*>(module.bias + segment.p_vaddr), segment.p_filesz);
-           return segment.p_type != PT_NOTE ||
-                  std::ranges::equal(file.slice(segment.p_offset, segment.p_filesz), loaded);
-         });
-}
-
-}  // namespace
 
 RuntimeCopy::RuntimeCopy(loader::Module module) : module_(std::move(module)) {
   const loader::ElfImage image = module_.image();
@@ -62,12 +22,10 @@ RuntimeCopy::RuntimeCopy(loader::Module module) : module_(std::move(module)) {
 }
 
 bool RuntimeCopy::read_symbol_table() {
-  const MappedFile mapped(module_.absolute_path());
-  const loader::ElfFile file(mapped.bytes());
-  if (!is_file_of(file, module_)) return false;
-  return file.for_each_function([&](std::string_view symbol, uint64_t address) {
-    if (RuntimeCall* call = find_runtime_call(symbol))
-      add(*call, std::string(symbol), reinterpret_cast<void*>(module_.bias + address));
+  const loader::ModuleFile file(module_);
+  return file.elf().for_each_symbol([&](const loader::Symbol& symbol) {
+    if (RuntimeCall* call = symbol.type == STT_FUNC ? find_runtime_call(symbol.name) : nullptr)
+      add(*call, symbol.name, reinterpret_cast<void*>(module_.bias + symbol.address));
   });
 }
 

@@ -26,26 +26,42 @@ typedef struct gpuleak_functions {
   size_t (*describe_since)(gpuleak_checkpoint_t checkpoint, char* text, size_t size);
 } gpuleak_functions;
 
+/* The same for gpuleak_scope_functions_v1, which gpuleak 0.1.0 lacks. */
+typedef struct gpuleak_scope_functions {
+  void (*begin)(const char* name);
+  void (*end)(int failed);
+} gpuleak_scope_functions;
+
 #if defined(__linux__) && defined(__GNUC__) && !defined(GPULEAK_DISABLE)
 /* Weak, so that a glibc older than 2.34 does not ask for -ldl. */
 static void* gpuleak_dlsym(void* handle, const char* name) __attribute__((weakref("dlsym")));
 static char* gpuleak_dlerror(void) __attribute__((weakref("dlerror")));
 
-static inline const gpuleak_functions* gpuleak_preload(void) {
+static inline const void* gpuleak_look_up(const char* name, void** cached) {
   static char absent;
-  static void* cached;
-  void* found = __atomic_load_n(&cached, __ATOMIC_RELAXED);
+  void* found = __atomic_load_n(cached, __ATOMIC_RELAXED);
   if (!found) {
     void* (*volatile look_up)(void*, const char*) = gpuleak_dlsym;
-    if (look_up) found = look_up(NULL, "gpuleak_functions_v1");
+    if (look_up) found = look_up(NULL, name);
     if (look_up && !found) gpuleak_dlerror();
     if (!found) found = &absent;
-    __atomic_store_n(&cached, found, __ATOMIC_RELAXED);
+    __atomic_store_n(cached, found, __ATOMIC_RELAXED);
   }
-  return found == &absent ? NULL : (const gpuleak_functions*)found;
+  return found == &absent ? NULL : found;
+}
+
+static inline const gpuleak_functions* gpuleak_preload(void) {
+  static void* cached;
+  return (const gpuleak_functions*)gpuleak_look_up("gpuleak_functions_v1", &cached);
+}
+
+static inline const gpuleak_scope_functions* gpuleak_scopes(void) {
+  static void* cached;
+  return (const gpuleak_scope_functions*)gpuleak_look_up("gpuleak_scope_functions_v1", &cached);
 }
 #else
 static inline const gpuleak_functions* gpuleak_preload(void) { return NULL; }
+static inline const gpuleak_scope_functions* gpuleak_scopes(void) { return NULL; }
 #endif
 
 /* 1 under the preload. */
@@ -68,6 +84,16 @@ static inline void gpuleak_keep_end(void) {
 /* Gives a resource a name for reports. The text is copied. Returns 1 if gpuleak knew the resource. */
 static inline int gpuleak_name(const void* resource, const char* name) {
   return gpuleak_is_active() ? gpuleak_preload()->name((uintptr_t)resource, name) : 0;
+}
+
+/* Findings name the scope in which they happened as their test, also those of threads that have none of their own.
+ * The text is copied. Pairs may nest, and are then named OUTER/INNER. The leaks of a scope that did not fail stay
+ * errors when the program ends with a failure status. */
+static inline void gpuleak_scope_begin(const char* name) {
+  if (gpuleak_scopes()) gpuleak_scopes()->begin(name);
+}
+static inline void gpuleak_scope_end(int failed) {
+  if (gpuleak_scopes()) gpuleak_scopes()->end(failed);
 }
 
 static inline gpuleak_checkpoint_t gpuleak_checkpoint(void) {

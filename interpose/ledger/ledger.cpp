@@ -43,6 +43,12 @@ Id Ledger::text(std::string_view content) {
   return stored.id;
 }
 
+Id Ledger::known_text(std::string_view content) {
+  const std::lock_guard lock(texts_mutex_);
+  const auto known = texts_.find(content);
+  return known != texts_.end() ? known->second : 0;
+}
+
 Id Ledger::relabel(Id label, const std::function<void(Label&)>& change) {
   Label wanted = label != 0 ? at<Label>(label) : Label{};
   change(wanted);

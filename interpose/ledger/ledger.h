@@ -55,6 +55,8 @@ class Ledger {
 
   // Equal texts share one record.
   Id text(std::string_view content);
+  // 0 unless it is there already.
+  Id known_text(std::string_view content);
   // The label that is like `label`, which may be 0, but for `change`. Equal labels share one record.
   Id relabel(Id label, const std::function<void(Label&)>& change);
   void notice(Topic topic, std::string_view content);

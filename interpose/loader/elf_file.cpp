@@ -1,7 +1,5 @@
 #include "interpose/loader/elf_file.h"
 
-#include <elf.h>
-
 #include <cstring>
 
 namespace gpuleak::loader {
@@ -33,21 +31,21 @@ ElfFile::Bytes ElfFile::program_headers() const {
   return slice(header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
 }
 
-bool ElfFile::for_each_function(const std::function<void(std::string_view, uint64_t)>& visit) const {
+bool ElfFile::for_each_symbol(const std::function<void(const Symbol&)>& visit, uint32_t table_type) const {
   const Elf64_Ehdr header = header_of(content_);
   const Bytes sections = slice(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   for (size_t number = 0; number < sections.size() / sizeof(Elf64_Shdr); ++number) {
     const auto table = item_at<Elf64_Shdr>(sections, number);
-    if (table.sh_type != SHT_SYMTAB) continue;
+    if (table.sh_type != table_type) continue;
     const auto text = item_at<Elf64_Shdr>(sections, table.sh_link);
     const Bytes symbols = slice(table.sh_offset, table.sh_size);
     const Bytes strings = slice(text.sh_offset, text.sh_size);
     if (symbols.empty() || strings.empty() || strings.back() != std::byte{0}) return false;
     for (size_t index = 0; index < symbols.size() / sizeof(Elf64_Sym); ++index) {
       const auto symbol = item_at<Elf64_Sym>(symbols, index);
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings.size())
-        continue;
-      visit(reinterpret_cast<const char*>(&strings[symbol.st_name]), symbol.st_value);
+      if (symbol.st_shndx == SHN_UNDEF || symbol.st_name >= strings.size()) continue;
+      visit({reinterpret_cast<const char*>(&strings[symbol.st_name]), symbol.st_value, symbol.st_size,
+             ELF64_ST_TYPE(symbol.st_info)});
     }
     return true;
   }

@@ -4,6 +4,7 @@ loader_lib = static_library(
   'elf_image.cpp',
   'fork_gate.cpp',
   'lookup.cpp',
+  'module_file.cpp',
   'modules.cpp',
   'namesakes.cpp',
   dependencies: [system_dep, dl_dep],

@@ -15,7 +15,7 @@ namespace gpuleak::loader {
 namespace {
 
 Module without_name(const dl_phdr_info& info) {
-  Module module{{}, info.dlpi_addr, UINTPTR_MAX, 0, {info.dlpi_phdr, info.dlpi_phnum}};
+  Module module{{}, info.dlpi_addr, UINTPTR_MAX, 0, {info.dlpi_phdr, info.dlpi_phnum}, info.dlpi_tls_modid};
   for (const ElfW(Phdr) & segment : module.segments) {
     if (segment.p_type != PT_LOAD) continue;
     module.start = std::min(module.start, module.bias + segment.p_vaddr);

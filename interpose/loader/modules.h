@@ -15,6 +15,7 @@ struct Module {
   uintptr_t start = 0;
   uintptr_t end = 0;
   std::span<const ElfW(Phdr)> segments;  // only while it stays loaded
+  size_t tls_number = 0;                 // 0 if it has no thread-locals
 
   bool contains(const void* address) const { return reinterpret_cast<uintptr_t>(address) - start < end - start; }
   const ElfW(Phdr) * segment(uint32_t type) const;

@@ -14,7 +14,7 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
                             int32_t result) {
   const std::lock_guard lock(mutex_);
   auto& incident = records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released,
-                             subject.label, subject.checkpoint}];
+                             subject.label, subject.checkpoint, subject.during}];
   if (!incident) {
     incident = ledger_.append(ledger::Incident{{},
                                                {},
@@ -31,6 +31,8 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
                                                subject.resource,
                                                {},
                                                subject.checkpoint,
+                                               {},
+                                               subject.during,
                                                {}});
   }
   if (incident->usage.count == 0) {

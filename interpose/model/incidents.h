@@ -17,6 +17,7 @@ struct Subject {
   Id released = 0;
   Id label = 0;
   uint32_t checkpoint = 0;  // only of a leak
+  Id during = 0;            // as ledger::Incident's
 };
 
 // One fault in an incident's count, which can be withdrawn.
@@ -38,7 +39,7 @@ class Incidents {
  private:
   ledger::Ledger& ledger_;
   std::mutex mutex_;
-  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t>, ledger::Ref<ledger::Incident>> records_;
+  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id>, ledger::Ref<ledger::Incident>> records_;
 };
 
 }  // namespace gpuleak::model

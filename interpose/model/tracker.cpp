@@ -24,7 +24,7 @@ bool contains(const ledger::Slot& slot, uint64_t address) { return address - slo
                              what.bytes,
                              caller.time,
                              site.stored.id,
-                             0,
+                             thread.test_label,
                              what.context != nullptr ? what.context->number : 0,
                              thread.id,
                              what.handle,
@@ -98,6 +98,7 @@ void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint
       return claim;
     }
     mark_released(caller, entry.shard, node, entry.hash);
+    ledger::publish(node.site->stored->released, caller.stack);
   }
   if (claim.before.watched != 0) {
     claim.ipc_time = ipc_.now();
@@ -236,7 +237,10 @@ std::optional<Key> Tracker::latest_dead_memory_around(uint64_t address) {
 }
 
 CountedFault Tracker::count_fault(const Caller& caller, Kind kind, const Subject& subject, int32_t result) {
-  return caller.thread.last_fault = incidents_.add(kind, subject, caller.stack, caller.thread.id, caller.time, result);
+  Subject during_test = subject;
+  during_test.during = caller.thread.test_label;
+  return caller.thread.last_fault =
+             incidents_.add(kind, during_test, caller.stack, caller.thread.id, caller.time, result);
 }
 
 bool Tracker::count_fault_of_live(const Caller& caller, Kind kind, Key key, int32_t result) {

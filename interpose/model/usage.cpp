@@ -8,7 +8,7 @@ namespace gpuleak::model {
 [[gnu::noinline]] Site& UsageBook::find_site(Account& account, SiteKey key) {
   Site*& known = account.sites[key.packed()];
   if (known != nullptr) return *known;
-  const auto stored = ledger_.append(ledger::Site{{}, key.stack, key.device, key.resource, key.kept, {}, {}, 0});
+  const auto stored = ledger_.append(ledger::Site{{}, key.stack, key.device, key.resource, key.kept, {}, {}, 0, 0, {}});
   const std::lock_guard lock(mutex_);
   known = &sites_.emplace_back();
   known->key = key;

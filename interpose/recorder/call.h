@@ -59,6 +59,7 @@ class Call {
     constexpr uint32_t kBriefCallsBetween = 15;
     state_ = &recorder_->threads.current();
     state_->brief_calls_left = kBriefCallsBetween;
+    state_->thread.test_label = recorder_->tests.label();
     name_id_ = name_id();
     ledger::Thread& stored = *state_->stored;
     stored.last_call_time = time_ = system::coarse_now();

@@ -9,6 +9,7 @@ recorder_lib = static_library(
   'recorder.cpp',
   'report_files.cpp',
   'summary.cpp',
+  'tests.cpp',
   'threads.cpp',
   dependencies: [checks_dep, stack_dep],
   kwargs: preload_part,

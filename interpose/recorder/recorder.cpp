@@ -29,6 +29,7 @@ Recorder::Recorder(bool libunwind)
       stacks(ledger),
       devices(ledger),
       threads(ledger, tracker.usage(), generation),
+      tests(ledger, generation),
       inherited_(latest_) {
   ledger::Header& header = ledger.header();
   header.pid = identity.pid;
@@ -114,14 +115,12 @@ void Recorder::mark_exec(bool under_way) {
 void Recorder::catch_up() {
   vmm_memory.forget_closed({threads.current().thread, 0, system::coarse_now()}, true);
   vmm_memory.expose_leaks();
+  tests.label();  // a test that ends the process is unfinished, whether or not it called CUDA
 }
 
-void Recorder::finish() {
-  const system::Undisturbed undisturbed;
-  catch_up();
-  const record::Process process = files.snapshot(ledger);
+void Recorder::finish(const record::Process& process) {
   files.write_final(process);
-  if (options().quiet || files.failed()) return;
+  if (options().quiet || files.failed() || process.death_test) return;
   const std::string summary = summarise(process);
   if (summary.empty()) return;
   const std::string rank = identity.rank ? "rank " + std::to_string(*identity.rank) + ": " : "";

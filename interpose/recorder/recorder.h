@@ -9,6 +9,7 @@
 #include "interpose/model/vmm_memory.h"
 #include "interpose/recorder/devices.h"
 #include "interpose/recorder/report_files.h"
+#include "interpose/recorder/tests.h"
 #include "interpose/recorder/threads.h"
 
 namespace gpuleak::recorder {
@@ -33,8 +34,8 @@ class Recorder {
   static void mark_ending(ledger::Ending ending, int status);
   // As safe. It is taken back if the exec fails.
   static void mark_exec(bool under_way);
-  // Writes the report, and the line on stderr.
-  void finish();
+  // Writes the report of a snapshot, and the line on stderr.
+  void finish(const record::Process& process);
   // Brings what no hook sees up to date, before the ledger is judged.
   void catch_up();
 
@@ -62,6 +63,7 @@ class Recorder {
   stack::StackDepot stacks;
   Devices devices;
   Threads threads;
+  Tests tests;
 
  private:
   struct Place {
@@ -95,6 +97,19 @@ template <class Work>
   std::atomic_signal_fence(std::memory_order_seq_cst);
   this_thread.busy = false;
   error = error_before;
+}
+
+// For the program's calls that are not CUDA's. Without a recorder, or inside it, they do nothing.
+template <class Work>
+void with_recorder(Work work) {
+  Recorder* recorder = Recorder::current();
+  if (recorder != nullptr && !this_thread.busy) shielded(recorder, [&] { work(*recorder); });
+}
+
+// A text of the program's, as far as it is kept.
+inline std::string_view as_name(const char* text) {
+  constexpr size_t kLongestName = 256;
+  return std::string_view(text != nullptr ? text : "").substr(0, kLongestName);
 }
 
 }  // namespace gpuleak::recorder

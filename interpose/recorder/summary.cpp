@@ -2,6 +2,7 @@
 
 #include "interpose/recorder/known_code.h"
 #include "report/format/later_contents.h"
+#include "report/format/singletons.h"
 
 namespace gpuleak::recorder {
 namespace {
@@ -38,8 +39,10 @@ std::string summarise(const record::Process& process) {
   uint64_t violations = 0;
   uint64_t refusals = 0;
   KnownCode known(process);
-  for (const record::Holding& holding : application_holdings(process, known)) {
-    if (!is_usual_at_exit(holding.resource, holding.count)) leaks += holding.count;
+  const std::vector<record::Holding> held = application_holdings(process, known);
+  const std::vector<bool> singletons = record::find_singletons(held, [](auto stack) { return stack; });
+  for (size_t i = 0; i < held.size(); ++i) {
+    if (!singletons[i] && !is_usual_at_exit(held[i].resource, held[i].count)) leaks += held[i].count;
   }
   for (const record::Incident& incident : process.incidents) {
     const auto stack = incident.offending ? incident.offending : incident.acquired;

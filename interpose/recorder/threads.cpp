@@ -4,6 +4,17 @@
 #include <unistd.h>
 
 namespace gpuleak::recorder {
+namespace {
+
+uintptr_t own_thread_pointer() {
+#if defined(__x86_64__)
+  return pthread_self();
+#else
+  return reinterpret_cast<uintptr_t>(__builtin_thread_pointer());
+#endif
+}
+
+}  // namespace
 
 Threads::Threads(ledger::Ledger& ledger, model::UsageBook& usage, uint32_t generation)
     : ledger_(ledger), usage_(usage), generation_(generation), pid_(getpid()) {
@@ -23,9 +34,19 @@ ThreadState& Threads::add_this_thread() {
   ThreadState& state = *spare_.back();
   spare_.pop_back();
   state.stored->id = state.thread.id = static_cast<uint32_t>(syscall(SYS_gettid));
+  state.thread_pointer = own_thread_pointer();
   if (key_) pthread_setspecific(*key_, &state);
   this_thread.state = &state;
   return state;
+}
+
+std::map<uint32_t, uintptr_t> Threads::thread_pointers() {
+  std::map<uint32_t, uintptr_t> pointers;
+  const std::lock_guard lock(mutex_);
+  for (const ThreadState& state : all_) {
+    if (state.thread_pointer != 0) pointers[state.thread.id] = state.thread_pointer;
+  }
+  return pointers;
 }
 
 // A destructor that runs after this one and calls CUDA adds the thread again.
@@ -42,6 +63,7 @@ void Threads::remove_thread(void* state) {
   leaving.workspace.memo.clear();
   {
     const std::lock_guard lock(threads.mutex_);
+    leaving.thread_pointer = 0;
     threads.spare_.push_back(&leaving);
   }
   this_thread.busy = false;

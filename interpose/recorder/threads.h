@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <deque>
+#include <map>
 
 #include "interpose/checks/all.h"
 #include "interpose/stack/stack_depot.h"
@@ -24,6 +25,7 @@ struct Retry {
 struct ThreadState {
   Threads* owner = nullptr;
   ledger::Thread* stored = nullptr;
+  uintptr_t thread_pointer = 0;  // 0 once the thread has ended
   uint32_t generation = 0;
   uint32_t brief_calls_left = 0;
   model::Context* context = nullptr;  // the latest that was current
@@ -53,6 +55,9 @@ class Threads {
     ThreadState* state = this_thread.state;
     return state != nullptr && state->owner == this ? *state : add_this_thread();
   }
+
+  // Of the living threads that have called CUDA, by id.
+  std::map<uint32_t, uintptr_t> thread_pointers();
 
  private:
   ThreadState& add_this_thread();

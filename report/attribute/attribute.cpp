@@ -123,11 +123,24 @@ std::string mark_calls_for_caller(std::span<Frame> frames, const KnownLibraries&
 std::string name_called(std::string_view hooked, std::span<const Frame> frames) {
   std::string call(hooked == kTensorHook ? kTensorCall : hooked);
   for (const Frame& frame : frames) {
-    if (!is_passed_over(frame.role)) break;
+    if (!is_passed_over(frame.role) || frame.role == Role::allocator) break;
     if (frame.role == Role::system || !has_api_prefix(frame.function, "cuda")) continue;
     call = bare_name(frame.function);
   }
   return std::string(without_abi_suffix(call));
+}
+
+// OpenMP's runtimes call only the driver, so a runtime call that seems to be theirs has ended a region of the
+// program's.
+void mark_region_runners(std::string_view call, std::span<Frame> frames, const KnownLibraries& libraries) {
+  if (!has_api_prefix(call, "cuda")) return;
+  for (Frame& frame : frames) {
+    if (is_passed_over(frame.role)) continue;
+    const Library* library = frame.role == Role::library ? libraries.named(frame.library) : nullptr;
+    if (library == nullptr || !library->regions) return;
+    frame.role = Role::system;
+    frame.library.clear();
+  }
 }
 
 std::optional<size_t> find_role(std::span<const Frame> frames, Role role) {
@@ -157,10 +170,12 @@ Trace attribute(std::string_view hooked, std::vector<Frame> frames, const KnownL
   // Whoever called exit() did not make the calls of the handlers that it runs.
   const auto handlers =
       std::ranges::find_if(frames, [](const Frame& f) { return runs_exit_handlers(f) || runs_thread_destructors(f); });
-  const std::span<const Frame> callers(frames.begin(), handlers);
+  const std::span<Frame> callers(frames.begin(), handlers);
 
   Trace trace;
   trace.call = !for_caller.empty() ? for_caller : name_called(hooked, callers);
+  if (std::ranges::any_of(callers, &Frame::guessed)) trace.driver_call = without_abi_suffix(hooked);
+  mark_region_runners(trace.call, callers, libraries);
   trace.site = find_role(callers, Role::application);
   if (!trace.site) trace.site = find_role(callers, Role::package);
   const auto maker = std::ranges::find_if_not(callers, is_passed_over, &Frame::role);
@@ -206,6 +221,21 @@ bool may_be_runtimes_own(const Trace& trace) {
   // The runtime's exit handler may end in a jump to the driver, which leaves the C library as the caller.
   if (caller->role == Role::system && !trace.site && trace.owner == kApplication) return true;
   return caller->role == Role::cuda || (caller->function.empty() && caller->role != Role::system);
+}
+
+bool ends_in_tail_call(const Trace& trace, const KnownLibraries& libraries) {
+  const auto is_pythons = [&](const Frame& frame) {
+    const Library* library = libraries.of_module(frame.module, [](std::string_view) { return false; });
+    return frame.module.empty() || (library != nullptr && library->name == kPythonSection);
+  };
+  if (trace.site || trace.truncated || trace.owner != kApplication || std::ranges::any_of(trace.frames, is_pythons))
+    return false;
+  // The first code that is not CUDA's either made the call itself, or only calls back what it is given.
+  const auto caller = std::ranges::find_if(trace.frames, [](const Frame& frame) {
+    return frame.role != Role::cuda && frame.role != Role::interposer && !has_api_prefix(frame.function, "cuda");
+  });
+  return caller == trace.frames.end() || caller->role == Role::system || caller->role == Role::test ||
+         caller->function.find("invoke") != std::string::npos;
 }
 
 std::vector<Frame> merge_python(std::vector<Frame> native, std::vector<PythonCall> python) {

@@ -19,6 +19,9 @@ Phase phase_of(const Trace& trace);
 // Whether the runtime made this call on a context or module for its own ends, or stripped code hides who did.
 bool may_be_runtimes_own(const Trace& trace);
 
+// Whether it has no site because a function of the user's ended in the call.
+bool ends_in_tail_call(const Trace& trace, const KnownLibraries& libraries);
+
 // Puts Python frames where the interpreter ran them, and drops the interpreter's own.
 struct PythonCall {
   Frame frame;

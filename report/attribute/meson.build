@@ -2,8 +2,10 @@ report_libraries += static_library(
   'attribute',
   files(
     'attribute.cpp',
+    'frames.cpp',
     'origins.cpp',
     'place.cpp',
+    'wrappers.cpp',
   ),
   kwargs: report_folder,
 )

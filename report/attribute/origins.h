@@ -1,4 +1,4 @@
-// Turns the stacks of many processes into shared traces. Each address is looked up once, and each stack judged once.
+// Turns the stacks of many processes into shared traces. Each stack is judged once.
 #pragma once
 #include <map>
 #include <set>
@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <vector>
 
-#include "report/attribute/attribute.h"
-#include "report/attribute/place.h"
-#include "report/format/known_libraries.h"
-#include "report/symbolise/symbols.h"
+#include "report/attribute/frames.h"
 
 namespace gpuleak::report {
+
+// A hash that is the same for the copies of a line that inlining and unrolling make.
+using LineKey = size_t;
 
 struct Origin {
   TraceRef trace;
@@ -19,40 +19,41 @@ struct Origin {
   const Place* place = nullptr;
   const Library* library = nullptr;  // the owner, unless that is the application
   Phase phase = Phase::unknown;
-  bool runtimes_own = false;  // see may_be_runtimes_own
+  bool runtimes_own = false;    // see may_be_runtimes_own
+  bool lost_its_frame = false;  // see ends_in_tail_call
+
+  const Library* keeper = nullptr;  // the allocator whose shutdown releases what this acquires
+  bool starts_keeper = false;
+
+  LineKey call_path = 0;        // of all its lines
+  bool may_be_wrapper = false;  // the site's function; then the next two are set
+  LineKey line = 0;
+  LineKey calling_line = 0;
 };
 
 class Origins {
  public:
-  Origins(Symbols& symbols, const KnownLibraries& libraries) : symbols_(symbols), libraries_(libraries) {}
+  Origins(Symbols& symbols, const KnownLibraries& libraries) : frames_(symbols, libraries), libraries_(libraries) {}
 
   // One for each of the process's stacks. They live as long as this object.
   std::vector<const Origin*> resolve(const record::Process& process);
 
-  // Modules that could not be read, other than the system's.
-  [[nodiscard]] const std::set<std::string>& troubles() const { return troubles_; }
+  [[nodiscard]] const std::set<std::string>& troubles() const { return frames_.troubles(); }
 
  private:
-  struct Module {
-    record::Module file;
-    const Library* library = nullptr;
-    std::string directory;  // of the first process that loaded it
-    std::unordered_map<uint64_t, std::vector<Frame>> frames;
-    std::unordered_map<uint64_t, std::vector<Location>> locations;  // of the frames that have lines
-  };
+  using Modules = FrameFinder::Modules;
 
-  Module& intern(const record::Module& module, const std::string& directory);
-  const std::vector<Frame>& frames_at(Module& module, uint64_t address);
-  PythonCall python_call(const record::PythonFrame& raw, const std::string& directory);
-  SiteFacts facts_of(const Frame& site, const std::vector<Module*>& modules);
-  Origin make_origin(const record::Stack& stack, const std::vector<Module*>& modules, const std::string& directory);
+  Origin make_origin(const record::Stack& stack, const Modules& modules, const std::string& directory);
+  // Passes over the wrappers that their names give away, and fills in what depends on the site.
+  void settle_site(Origin& origin, Trace trace, const Modules& modules);
+  // The same stack, with its site's function taken for a wrapper.
+  const Origin* seen_through(const Origin& origin, const Modules& modules);
 
-  Symbols& symbols_;
+  FrameFinder frames_;
   const KnownLibraries& libraries_;
-  std::map<std::pair<std::string, std::string>, Module> modules_;
   std::unordered_map<std::string, Origin> origins_;
+  std::unordered_map<const Origin*, Origin> seen_through_;
   std::set<Place> places_;
-  std::set<std::string> troubles_;
 };
 
 }  // namespace gpuleak::report

@@ -12,7 +12,7 @@ namespace {
 
 // The compiler's name for a function counts only if the line itself has it, as where a line holds whole functions.
 Place place_by_text(const Frame& site, const Source& source) {
-  const auto& [code, scope, repeats, heading, overloaded] = source.statement;
+  const auto& [code, scope, repeats, heading, overloaded, words, heading_words] = source.statement;
   const std::string function = lasting_name(site.function);
   const bool defined_here = !function.empty() && code.find(function) != std::string::npos && !has_word(scope, function);
   const std::string inside = defined_here ? fmt::format("{}{}{}", scope, scope.empty() ? "" : "::", function) : scope;
@@ -42,8 +42,9 @@ Place place_by_code(const Trace& trace, size_t index, const SiteFacts& facts) {
   Place place{"", "", site.module, offsets_of_site(trace), facts.build};
   std::string which = facts.call_number;
   if (site.function.empty() || which.empty()) which = fmt::format("{:x}", fmt::join(place.position, ","));
-  // Calls are numbered for each callee, and a header's template may stand between the site and the call.
-  if (index > 0 && !site.function.empty() && trace.frames[index - 1].role == Role::header)
+  // Calls are numbered for each callee, and a header's template or a wrapper may stand between the site and the call.
+  const Role called = index > 0 ? trace.frames[index - 1].role : Role::cuda;
+  if (!site.function.empty() && (called == Role::header || called == Role::allocator))
     which += " of " + trace.frames[index - 1].function;
   place.name = fmt::format("{}|{}|{}|{}", module_stem(site.module), without_rust_hash(site.function), call, which);
   return place;
@@ -69,7 +70,7 @@ std::vector<uint64_t> offsets_of_site(const Trace& trace) {
   const Frame* site = trace.site_frame();
   if (site == nullptr) return {};
   if (!site->function.empty()) return {site->offset};
-  // This may be a frame of the static runtime, which all of the program's calls pass through.
+  // This may be a frame of a wrapper or the static runtime, which all of the program's calls pass through.
   std::vector<uint64_t> offsets;
   for (const Frame& frame : trace.frames) {
     if (frame.module == site->module) offsets.push_back(frame.offset);

@@ -21,6 +21,8 @@ enum class When : uint8_t {
   library,           // owns it
   note,              // is its severity
   no_error,          // it is a warning or a note
+  singleton,         // is its excuse
+  referenced,        // likewise
   usual,             // programs leave any number of this resource to the exit
   context,           // is the resource
   acquired,          // its acquisition was seen
@@ -43,7 +45,7 @@ struct Wording {
 };
 
 // The first that fits is taken. An array of C's, so that a row needs no further braces.
-using Wordings = Wording[4];
+using Wordings = Wording[6];
 
 constexpr const char* kLibrarysDoing = "this is {owner}'s doing, not your code's: report it there, or suppress it";
 

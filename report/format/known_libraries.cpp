@@ -29,6 +29,8 @@ bool matches_function(const std::vector<std::string>& patterns, const std::strin
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+bool can_be_owned(const Library& library) { return library.role == Role::library || library.role == Role::allocator; }
+
 bool is_standard_python(std::string_view file) {
   return file.starts_with("<frozen ") || contains(file, "/lib/python3") || contains(file, "/lib64/python3");
 }
@@ -72,6 +74,12 @@ Library::Objects read_objects(std::string_view value, const SettingLine& line) {
   return Library::Objects::none;
 }
 
+bool read_yes_or_no(const std::string& key, std::string_view value, const SettingLine& line) {
+  const std::string word = lower_case(value);
+  if (word != "yes" && word != "no") line.reject("expected " + key + " = yes or " + key + " = no");
+  return word == "yes";
+}
+
 void read_setting(Library& library, const SettingLine& line) {
   const size_t equals = line.text.find('=');
   if (equals == std::string_view::npos) line.reject("expected [Library name] or KEY = VALUE, such as module = libfoo");
@@ -84,6 +92,8 @@ void read_setting(Library& library, const SettingLine& line) {
   if (key == "symbol") return append_words(library.symbols, value);
   if (key == "source") return append_words(library.sources, value);
   if (key == "for-caller") return append_words(library.for_caller, value);
+  if (key == "start-up") return append_words(library.start_up, value);
+  if (key == "until-shutdown") return append_words(library.until_shutdown, value);
   if (key == "module-if") {
     const size_t space = value.find_first_of(" \t");
     if (space == std::string_view::npos) line.reject("expected module-if = MODULE TEXT");
@@ -96,16 +106,21 @@ void read_setting(Library& library, const SettingLine& line) {
   } else if (key == "objects") {
     library.objects = read_objects(value, line);
   } else if (key == "caches") {
-    library.caches = lower_case(value) == "yes";
-    if (!library.caches && lower_case(value) != "no") line.reject("expected caches = yes or caches = no");
+    library.caches = read_yes_or_no(key, value, line);
+  } else if (key == "regions") {
+    library.regions = read_yes_or_no(key, value, line);
+  } else if (key == "shutdown") {
+    library.shutdown = value;
   } else if (key == "role") {
     const auto role = from_name<Role>(lower_case(value));
-    if (!role) line.reject("unknown role '" + std::string(value) + "'; use library, interposer, header or system");
+    if (!role)
+      line.reject("unknown role '" + std::string(value) +
+                  "'; use library, allocator, test, interposer, header or system");
     library.role = *role;
   } else {
-    line.reject(
-        "unknown key '" + key +
-        "'; use module, module-if, function, symbol, source, for-caller, objects, caches, ipc-cache, pool or role");
+    line.reject("unknown key '" + key +
+                "'; use module, module-if, function, symbol, source, for-caller, objects, caches, ipc-cache, pool, "
+                "regions, start-up, until-shutdown, shutdown or role");
   }
 }
 
@@ -120,6 +135,16 @@ bool Library::has_call(const std::string& function) const {
 }
 
 bool Library::acts_for_caller(const std::string& function) const { return matches_function(for_caller, function); }
+
+bool Library::starts_up(const std::string& function) const { return matches_function(start_up, function); }
+
+bool Library::keeps_until_shutdown(const std::string& function) const {
+  return starts_up(function) || matches_function(until_shutdown, function);
+}
+
+bool Library::holds_for_program() const {
+  return role == Role::application || role == Role::allocator || name == kPythonSection;
+}
 
 KnownLibraries::KnownLibraries() {
   application_.role = Role::application;
@@ -151,12 +176,26 @@ void KnownLibraries::extend(std::string_view text, std::string_view file) {
 
 void KnownLibraries::own(std::string_view pattern) { owned_.push_back(lower_case(pattern)); }
 
+void KnownLibraries::name_wrapper(std::string_view pattern) {
+  const bool denied = pattern.starts_with(kNoWrapper);
+  wrappers_.emplace_back(trim(pattern.substr(denied ? kNoWrapper.size() : 0)), !denied);
+}
+
+std::optional<bool> KnownLibraries::named_as_wrapper(std::string_view name) const {
+  for (auto rule = wrappers_.rbegin(); rule != wrappers_.rend(); ++rule) {
+    // With or without its scopes.
+    if (contains_pattern(name, "^" + rule->first + "$") || contains_pattern(name, "::" + rule->first + "$"))
+      return rule->second;
+  }
+  return std::nullopt;
+}
+
 bool KnownLibraries::is_owned(std::string_view name) const {
   return std::ranges::any_of(owned_, [&](const auto& pattern) { return contains_pattern(lower_case(name), pattern); });
 }
 
 const Library* KnownLibraries::unless_owned(const Library& library) const {
-  return library.role == Role::library && is_owned(library.name) ? &application_ : &library;
+  return can_be_owned(library) && is_owned(library.name) ? &application_ : &library;
 }
 
 const Library* KnownLibraries::of_module(const std::string& path, const Mentions& mentions) const {
@@ -169,7 +208,7 @@ const Library* KnownLibraries::of_module(const std::string& path, const Mentions
                        std::ranges::any_of(library.modules_if, [&](const auto& rule) {
                          return name.is(rule.module) && mentions(rule.text);
                        });
-    if (found) return owned && library.role == Role::library ? &application_ : unless_owned(library);
+    if (found) return owned && can_be_owned(library) ? &application_ : unless_owned(library);
   }
   return owned ? &application_ : nullptr;
 }

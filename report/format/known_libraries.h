@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,9 @@
 #include "report/format/role.h"
 
 namespace gpuleak::report {
+
+constexpr std::string_view kNoWrapper = "not:";
+constexpr std::string_view kPythonSection = "Python";
 
 // One section of a list.
 struct Library {
@@ -23,6 +27,10 @@ struct Library {
 
   [[nodiscard]] bool has_call(const std::string& function) const;
   [[nodiscard]] bool acts_for_caller(const std::string& function) const;
+  [[nodiscard]] bool starts_up(const std::string& function) const;
+  [[nodiscard]] bool keeps_until_shutdown(const std::string& function) const;
+  // Whether a pointer in its data is one that the program has, and could release.
+  [[nodiscard]] bool holds_for_program() const;
 
   std::string name;
   Role role = Role::library;
@@ -37,6 +45,11 @@ struct Library {
   std::string ipc_cache;  // the setting that turns it off
   bool pool = false;
   std::string pool_advice;
+  bool regions = false;  // it runs the program's parallel regions, and never calls the CUDA runtime itself
+  // What an allocator acquires under these functions is released by one call, `shutdown`.
+  std::vector<std::string> start_up;
+  std::vector<std::string> until_shutdown;
+  std::string shutdown;
 };
 
 class KnownLibraries {
@@ -47,6 +60,11 @@ class KnownLibraries {
   void extend(std::string_view text, std::string_view file);
   // Libraries and modules whose names hold the pattern become the application.
   void own(std::string_view pattern);
+
+  // PATTERN names functions that are wrappers, and not:PATTERN ones that are not. The last to match counts.
+  void name_wrapper(std::string_view pattern);
+  // What the user has said of a function, or of the section that it is in.
+  [[nodiscard]] std::optional<bool> named_as_wrapper(std::string_view name) const;
 
   // These give null for code that no section knows, and a section with Role::application for what is owned.
   using Mentions = std::function<bool(std::string_view)>;
@@ -64,6 +82,7 @@ class KnownLibraries {
 
   std::deque<Library> sections_;
   std::vector<std::string> owned_;
+  std::vector<std::pair<std::string, bool>> wrappers_;
   Library application_;
   Library package_;
   Library standard_python_;

@@ -75,6 +75,7 @@ enum class Type : uint32_t {
   ipc_span,
   thread,
   label,
+  test,
 };
 
 struct Prefix {
@@ -89,7 +90,7 @@ struct Text {
   uint64_t length;
 };
 
-enum class Topic : uint32_t { identity, python_unsupported, late_calls_unseen };
+enum class Topic : uint32_t { identity, python_unsupported, late_calls_unseen, reach_doubt, death_test };
 
 struct Notice {
   static constexpr Type kType = Type::notice;
@@ -173,6 +174,17 @@ struct Site {
   // Saved at the site's first change after a new peak. While `peak_epoch` lags, its share is still `live.now`.
   Usage at_peak;
   uint64_t peak_epoch;
+  Id released;  // the stack of its latest release
+  Padding<4> padding;
+};
+
+struct Test {
+  static constexpr Type kType = Type::test;
+  Prefix prefix;
+  Id name;
+  Id parameter;
+  TestOutcome outcome;
+  Padding<3> padding;
 };
 
 // What is said of a resource beyond its acquisition. It never changes, so resources and incidents share it, and those
@@ -182,6 +194,14 @@ struct Label {
   Prefix prefix;
   Id name;
   uint32_t held_by_descriptor;  // VMM memory whose handle was released
+  Id test;
+  // As in record::Holding.
+  Id root_symbol;
+  uint32_t living_thread;  // the one that acquired it, if it may be a singleton and that thread has not ended
+  Reach reach;
+  Root root;
+  uint8_t may_be_singleton;
+  Padding<1> padding;
 };
 
 // Values of Slot::explained, each a reason why the resource is no leak.
@@ -229,6 +249,8 @@ struct Incident {
   Padding<4> padding;
   uint32_t checkpoint;  // of a leak, as Slot::checkpoint
   Padding<4> more_padding;
+  Id during;  // the label of the test in which the offending call was made
+  Padding<4> last_padding;
 };
 
 struct Holder {

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <map>
+#include <set>
 #include <tuple>
 #include <unordered_map>
 
@@ -83,6 +84,7 @@ class Reader {
       case Type::device: return add(view_.get<ledger::Device>(id));
       case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
       case Type::thread: return add(view_.get<ledger::Thread>(id));
+      case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
     }
   }
@@ -93,10 +95,22 @@ class Reader {
       case ledger::Topic::identity: marker_ = text; break;
       case ledger::Topic::python_unsupported: process_.python_unsupported = std::move(text); break;
       case ledger::Topic::late_calls_unseen: process_.late_calls_unseen.push_back(std::move(text)); break;
+      case ledger::Topic::reach_doubt: process_.reach_doubt = std::move(text); break;
+      case ledger::Topic::death_test: process_.death_test = true; break;
     }
   }
 
+  // Only native code is searched for wrappers, and a bound keeps the record of a large program small.
+  void add_release(const ledger::Site& site) {
+    constexpr size_t kMostReleases = 2048;
+    if (site.released == 0 || checkpoint_ != 0 || releases_.size() == kMostReleases) return;
+    if (view_.get<ledger::Stack>(site.stack).python != 0 || !releases_.emplace(site.stack, site.released).second)
+      return;
+    process_.releases.push_back({stack(site.stack), stack(site.released)});
+  }
+
   void add(const ledger::Site& site) {
+    add_release(site);
     const auto& peak = view_.header().peaks.at(static_cast<size_t>(counted_as(checked(site.resource), site.device)));
     const Usage at_peak = site.peak_epoch == peak.epoch ? site.at_peak : site.live.now;
     if (site.live.series == 0 && site.live.now.count == 0 && at_peak.count == 0) return;
@@ -121,7 +135,8 @@ class Reader {
                                   incident.usage.count, incident.usage.bytes, optional_stack(incident.offending),
                                   optional_stack(incident.acquired), optional_stack(incident.released),
                                   incident.result == ledger::kNoResult ? std::nullopt : std::optional(incident.result),
-                                  name(incident.label), incident.thread, incident.address, incident.time});
+                                  name(incident.label), incident.thread, incident.address, incident.time,
+                                  test(view_.label(incident.during != 0 ? incident.during : incident.label).test)});
   }
 
   void add(const ledger::OutOfMemory& failure) {
@@ -213,13 +228,28 @@ class Reader {
     holding.stack = stack(stack_id);
     holding.resource = resource;
     holding.device = device;
-    holding.name = name(label);
     holding.kept = kept;
-    holding.held_by_descriptor = view_.label(label).held_by_descriptor != 0;
+    const ledger::Label said = view_.label(label);
+    holding.name = view_.text(said.name);
+    holding.held_by_descriptor = said.held_by_descriptor != 0;
+    holding.test = test(said.test);
+    holding.reach = checked(said.reach);
+    holding.root = checked(said.root);
+    holding.root_symbol = view_.text(said.root_symbol);
+    holding.may_be_singleton = said.may_be_singleton != 0;
+    holding.thread_lives = said.living_thread != 0;
     process_.holdings.push_back(std::move(holding));
   }
 
   std::string name(Id label) const { return view_.text(view_.label(label).name); }
+
+  std::optional<TestIndex> test(Id id) {
+    if (id == 0) return std::nullopt;
+    if (const auto known = tests_.find(id); known != tests_.end()) return known->second;
+    const auto stored = view_.get<ledger::Test>(id);
+    process_.tests.push_back({view_.text(stored.name), view_.text(stored.parameter), checked(stored.outcome)});
+    return tests_[id] = static_cast<TestIndex>(process_.tests.size() - 1);
+  }
 
   Series series(const ledger::Timeline& timeline) const {
     Series result{ledger::interval_after(timeline.sampled), {}, timeline.now};
@@ -273,6 +303,8 @@ class Reader {
   std::string marker_;
   std::unordered_map<Id, StackIndex> stacks_;
   std::unordered_map<Id, int32_t> modules_;
+  std::unordered_map<Id, TestIndex> tests_;
+  std::set<std::pair<Id, Id>> releases_;
   std::map<HoldingKey, Holding> holdings_;
   std::map<HoldingKey, uint64_t> before_checkpoint_;
   std::vector<ledger::Slot> handles_;

@@ -11,7 +11,11 @@ class Version1 : public View {
  public:
   explicit Version1(std::span<const record::Bytes> pieces) : View(pieces, header_of(pieces.front())) {}
 
-  Label label(Id id) const override { return {.prefix = {}, .name = id, .held_by_descriptor = 0}; }
+  Label label(Id id) const override {
+    Label named{};
+    named.name = id;
+    return named;
+  }
 
   OutOfMemory out_of_memory(Id id) const override {
     const auto old = get<OldOutOfMemory>(id);

@@ -18,6 +18,7 @@ format_lib = static_library(
   'process_json.cpp',
   'process_reader.cpp',
   'setting_lines.cpp',
+  'singletons.cpp',
   'text_tools.cpp',
   include_directories: root_include,
   dependencies: json_dep,

@@ -18,8 +18,19 @@ void check_references(const Process& process) {
   }
   for (const Device& device : process.devices) check(device.opened);
   for (const Site& site : process.sites) check(site.stack);
-  for (const Holding& holding : process.holdings) check(holding.stack);
+  const auto check_test = [&](std::optional<TestIndex> test) {
+    if (test && *test >= process.tests.size()) throw FormatError("an entry refers to a test that is not there");
+  };
+  for (const Holding& holding : process.holdings) {
+    check(holding.stack);
+    check_test(holding.test);
+  }
+  for (const Release& release : process.releases) {
+    check(release.acquired);
+    check(release.released);
+  }
   for (const Incident& incident : process.incidents) {
+    check_test(incident.test);
     for (const auto& stack : {incident.offending, incident.acquired, incident.released}) check(stack);
   }
   for (const OutOfMemory& failure : process.out_of_memory) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "report/format/kinds.h"
+#include "report/format/reach.h"
 
 namespace gpuleak {
 
@@ -17,11 +18,20 @@ struct Names<ProcessState> {
   static constexpr auto all = std::to_array<std::string_view>({"running", "exited", "terminated"});
 };
 
+// Ledgers store its number. A test that was skipped did not pass.
+enum class TestOutcome : uint8_t { unfinished, passed, failed };
+
+template <>
+struct Names<TestOutcome> {
+  static constexpr auto all = std::to_array<std::string_view>({"unfinished", "passed", "failed"});
+};
+
 }  // namespace gpuleak
 
 namespace gpuleak::record {
 
 using StackIndex = uint32_t;  // into Process::stacks
+using TestIndex = uint32_t;   // into Process::tests
 
 struct Usage {
   uint64_t count = 0;
@@ -55,6 +65,13 @@ struct Stack {
   bool truncated = false;
 };
 
+// A test, or a named scope of gpuleak.h, during which CUDA was called.
+struct Test {
+  std::string name;
+  std::string parameter;  // its value or type, where the name has only a number
+  TestOutcome outcome = TestOutcome::unfinished;
+};
+
 // Resources that are still held and were acquired alike. Left out: those that an incident names, and those inside a
 // library handle that is itself held. Thread, context, address and time are those of the oldest.
 struct Holding {
@@ -71,6 +88,14 @@ struct Holding {
   uint64_t address = 0;
   uint64_t time = 0;
   bool held_by_descriptor = false;  // VMM memory that was released, but whose exported descriptor is still open
+  std::optional<TestIndex> test{};  // in which it was acquired
+
+  // From the search at a normal exit.
+  Reach reach = Reach::unknown;
+  Root root = Root::none;
+  std::string root_symbol{};      // mangled; empty for a stack
+  bool may_be_singleton = false;  // a function-local static or a thread-local holds it, through blocks in use
+  bool thread_lives = false;      // known only if it may be a singleton
 };
 
 // Equal faults that were established during the run. A `leak` here was swept away with its context: it has no
@@ -89,6 +114,13 @@ struct Incident {
   uint32_t thread = 0;                 // this and what follows: of the first
   uint64_t address = 0;
   uint64_t time = 0;
+  std::optional<TestIndex> test{};  // of the offending call, or else of the acquisition
+};
+
+// What one stack acquired was released by another, or by the same.
+struct Release {
+  StackIndex acquired = 0;
+  StackIndex released = 0;
 };
 
 // Values over time: samples[i] is the value at Process::start_time + (i + 1) * interval, or up to one interval later.
@@ -216,13 +248,17 @@ struct Process {
   bool tensors_tracked = false;
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
   std::vector<std::string> late_calls_unseen;
+  std::string reach_doubt;  // why the search at the exit left some reach unknown
+  bool death_test = false;  // a child that a test started in order to see it die
 
   std::vector<Module> modules;
   std::vector<Stack> stacks;
   std::vector<Device> devices;
   std::vector<Holding> holdings;
   std::vector<Incident> incidents;
+  std::vector<Test> tests;
   std::vector<Site> sites;
+  std::vector<Release> releases;  // the latest of each site, for telling wrappers
   std::vector<Peak> peaks;
   std::vector<OutOfMemory> out_of_memory;
   std::vector<IpcSpan> ipc;

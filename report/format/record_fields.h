@@ -41,6 +41,19 @@ struct Fields {
     io("truncated", stack.truncated);
   }
 
+  static void fields(auto& io, Is<Test> auto& test) {
+    io.describe("record_test");
+    io.required("name", test.name);
+    io.if_set("parameter", test.parameter);
+    io.required("outcome", test.outcome);
+  }
+
+  static void fields(auto& io, Is<Release> auto& release) {
+    io.describe("record_release");
+    io.required("acquired", release.acquired);
+    io.required("released", release.released);
+  }
+
   static void fields(auto& io, Is<Holding> auto& holding) {
     io.describe("record_holding");
     io.required("stack", holding.stack);
@@ -56,6 +69,12 @@ struct Fields {
     io("address", holding.address);
     io("time", holding.time);
     io.if_set("held_by_descriptor", holding.held_by_descriptor);
+    io.if_set("test", holding.test);
+    io.if_set("reach", holding.reach);
+    io.if_set("root", holding.root);
+    io.if_set("root_symbol", holding.root_symbol);
+    io.if_set("may_be_singleton", holding.may_be_singleton);
+    io.if_set("thread_lives", holding.thread_lives);
   }
 
   static void fields(auto& io, Is<Incident> auto& incident) {
@@ -73,6 +92,7 @@ struct Fields {
     io("thread", incident.thread);
     io("address", incident.address);
     io("time", incident.time);
+    io.if_set("test", incident.test);
   }
 
   static void fields(auto& io, Is<Series> auto& series) {
@@ -206,12 +226,16 @@ struct Fields {
     io("python_unsupported", process.python_unsupported);
     io("tensors_tracked", process.tensors_tracked);
     io("late_calls_unseen", process.late_calls_unseen);
+    io.if_set("reach_doubt", process.reach_doubt);
+    io.if_set("death_test", process.death_test);
     io.required("modules", process.modules);
     io.required("stacks", process.stacks);
     io.required("devices", process.devices);
     io.required("holdings", process.holdings);
     io.required("incidents", process.incidents);
+    io.if_set("tests", process.tests);
     io.required("sites", process.sites);
+    io.if_set("releases", process.releases);
     io("peaks", process.peaks);
     io.required("out_of_memory", process.out_of_memory);
     io.required("ipc", process.ipc);

@@ -53,6 +53,11 @@ struct ResourceRow {
   bool takes_host_memory = false;   // so getting it is no retry of a failed allocation on the GPU
   bool only_address_space = false;  // it takes no memory, and programs probe for it by asking for too much
   bool maps_other_memory = false;   // which is counted as its own resource
+
+  // Whether a pointer into its bytes refers to it too.
+  [[nodiscard]] constexpr bool has_extent() const {
+    return is_memory || known_by == KnownBy::pointer || takes_host_memory || only_address_space || maps_other_memory;
+  }
 };
 
 inline constexpr auto kResourceTable = std::to_array<ResourceRow>({

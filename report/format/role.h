@@ -17,6 +17,8 @@ enum class Role : uint8_t {
   interposer,
   header,  // toolkit and system headers
   system,
+  allocator,  // a wrapper, which hands out what it acquires
+  test,       // a test framework
 };
 
 // Such code is never an owner and never a site.
@@ -28,8 +30,8 @@ namespace gpuleak {
 
 template <>
 struct Names<report::Role> {
-  static constexpr auto all =
-      std::to_array<std::string_view>({"application", "package", "library", "cuda", "interposer", "header", "system"});
+  static constexpr auto all = std::to_array<std::string_view>(
+      {"application", "package", "library", "cuda", "interposer", "header", "system", "allocator", "test"});
 };
 
 }  // namespace gpuleak

@@ -59,6 +59,10 @@ void combine_findings(std::vector<Finding>& total, std::vector<Finding> more, co
     if (finding.severity < same.severity) std::swap(same, finding);
     std::vector<Path> paths = paths_of(same);
     append(paths, paths_of(finding));
+    if (same.severity == finding.severity && same.reach != finding.reach) {
+      same.reach = Reach::unknown;
+      same.held_by.clear();
+    }
     same.may_be_larger |= finding.may_be_larger;
     append(same.ranks, finding.ranks);
     append_new(same.gpus, finding.gpus);
@@ -97,6 +101,9 @@ void combine(Report& total, Report more) {
   append(total.runs, std::move(more.runs));
   append(total.suppressions, std::move(more.suppressions));
   append(total.sites, std::move(more.sites));
+  append(total.tests, std::move(more.tests));
+  std::ranges::sort(total.tests);
+  total.tests.erase(std::unique(total.tests.begin(), total.tests.end()), total.tests.end());
   append_new(total.remarks, std::move(more.remarks));
   combine_findings(total.findings, std::move(more.findings), total.processes);
   combine_findings(total.suppressed, std::move(more.suppressed), total.processes);

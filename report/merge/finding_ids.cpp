@@ -43,7 +43,23 @@ void tell_apart(std::span<const size_t> equal, std::span<Finding> findings, std:
   }
 }
 
+void tell_from_twins(Finding& finding) {
+  const std::string own =
+      fmt::format("{}|{}|{}", finding.id, name_of(finding.reach.value_or(Reach::unknown)), name_of(finding.excuse));
+  finding.id.replace(kShortId, kShortId, digest(own), 0, kShortId);
+}
+
 }  // namespace
+
+bool are_twins(const Finding& a, const Finding& b) {
+  const auto line_of = [](const Finding& finding) {
+    return finding.site ? std::pair<std::string_view, uint32_t>(finding.site->file, finding.site->line)
+                        : std::pair<std::string_view, uint32_t>();
+  };
+  return (a.reach != b.reach || a.excuse != b.excuse) && a.id_basis && b.id_basis &&
+         a.id_basis->place == b.id_basis->place && a.id.compare(0, kShortId, b.id, 0, kShortId) == 0 &&
+         line_of(a) == line_of(b);
+}
 
 void give_ids(std::span<Finding> findings, std::span<const Place* const> places) {
   const Place anywhere;
@@ -55,7 +71,13 @@ void give_ids(std::span<Finding> findings, std::span<const Place* const> places)
     ++short_uses[findings[i].id.substr(0, kShortId)];
   }
   for (const auto& [id, equal] : by_id) {
-    if (equal.size() > 1) tell_apart(equal, findings, places);
+    if (equal.size() == 1) continue;
+    std::map<const Place*, size_t> uses;
+    for (const size_t i : equal) ++uses[places[i]];
+    if (uses.size() > 1) tell_apart(equal, findings, places);
+    for (const size_t i : equal) {
+      if (uses[places[i]] > 1) tell_from_twins(findings[i]);
+    }
   }
   // Among ten thousand findings, two share a short id in one report of a hundred. Those two keep long ones.
   for (Finding& finding : findings) {

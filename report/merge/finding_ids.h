@@ -13,6 +13,9 @@ inline bool is_same_id(std::string_view a, std::string_view b) {
   return !a.empty() && !b.empty() && (a.starts_with(b) || b.starts_with(a));
 }
 
+// Whether they are one line's fault, told apart only by its reach or its excuse. Their ids then start alike.
+bool are_twins(const Finding& a, const Finding& b);
+
 // `places` has one for each finding; null where the owner has a single finding wherever it is.
 void give_ids(std::span<Finding> findings, std::span<const Place* const> places);
 

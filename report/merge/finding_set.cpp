@@ -1,13 +1,12 @@
 #include "report/merge/finding_set.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "report/format/text_tools.h"
 #include "report/merge/finding_ids.h"
+#include "report/merge/site_notes.h"
 #include "report/model/findings.h"
 #include "report/model/wording.h"
+#include "report/text/words.h"
 
 namespace gpuleak::report {
 namespace {
@@ -35,6 +34,9 @@ void describe(Finding& finding, Observation& observation) {
   finding.owner = observation.owner;
   const Frame* site = observation.at->trace->site_frame();
   finding.site = site != nullptr ? std::optional(*site) : std::nullopt;
+  if (finding.kind == Kind::leak) finding.reach = observation.reach;
+  finding.reach_doubt = std::move(observation.reach_doubt);
+  finding.excuse = observation.excuse;
   finding.phase = observation.phase;
   finding.thread = observation.thread;
   finding.result = std::move(observation.result);
@@ -43,39 +45,27 @@ void describe(Finding& finding, Observation& observation) {
   finding.notes.clear();
 }
 
-void explain_site(Finding& finding) {
-  if (finding.owner != kApplication) return;
-  if (!finding.site) {
-    finding.notes.emplace_back(
-        "no frame of yours is on the stack: the call was the last in its function; -fno-optimize-sibling-calls keeps "
-        "that frame");
-  } else if (finding.site->function.empty() && finding.site->file.empty()) {
-    finding.notes.push_back(
-        fmt::format("{} has no symbols (stripped?), so its frames cannot be told from a static runtime's and the whole "
-                    "stack is shown; build with -g and do not strip",
-                    file_name(finding.site->module)));
-  } else if (finding.site->file.empty()) {
-    finding.notes.push_back(
-        fmt::format("{} has no debug information here; compile with -g to get lines", file_name(finding.site->module)));
-  }
-}
-
 }  // namespace
 
 void FindingSet::add(Observation observation) {
   // A library's cache is one fault, whatever it caches.
   const bool any_resource = observation.one_per_owner && observation.kind == Kind::freed_while_imported;
-  const Key key{place_of(observation), observation.kind, any_resource ? Resource::unknown : observation.resource,
-                observation.kept, observation.owner};
+  const Key key{place_of(observation), observation.kind,  any_resource ? Resource::unknown : observation.resource,
+                observation.kept,      observation.owner, observation.reach,
+                observation.excuse};
   const auto [position, added] = entries_.try_emplace(key);
   Entry& entry = position->second;
   Finding& finding = entry.finding;
-  if (added || observation.severity < finding.severity) describe(finding, observation);
+  if (added || observation.severity < finding.severity) {
+    describe(finding, observation);
+    entry.at = observation.at;
+  }
   if (observation.severity == finding.severity) {
     for (std::string& note : observation.notes) remember(finding.notes, std::move(note));
   }
   finding.may_be_larger |= observation.may_be_larger;
   remember(finding.names, std::move(observation.name));
+  remember(entry.held_by, std::move(observation.held_by));
   if (!observation.gpu.empty()) entry.gpus.insert(std::move(observation.gpu));
 
   const auto speed = [](const Growth& growth) { return std::pair(growth.bytes_per_second, growth.count_per_second); };
@@ -96,6 +86,8 @@ void FindingSet::add(Observation observation) {
   }
   Path& path = entry.paths[known->second];
   report::add(path.usage, observation.usage);
+  if (const record::Test* test = observation.test)
+    path.tests.push_back({test->name, test->parameter, observation.usage});
   if (path.shares.empty() || path.shares.back().process != observation.process)
     path.shares.push_back({observation.process, {}});
   report::add(path.shares.back().usage, observation.usage);
@@ -111,7 +103,8 @@ void FindingSet::finish(Report& report) {
     if (finding.importers) finding.importers->processes.assign(entry.importers.begin(), entry.importers.end());
     if (key.kept) finding.help = "nothing: it is marked as kept on purpose";
     if (finding.help.empty()) finding.help = advice(finding);
-    explain_site(finding);
+    finding.held_by = format_list(entry.held_by);
+    explain_site(finding, *entry.at);
     (key.kept ? report.kept : report.findings).push_back(std::move(finding));
     (key.kept ? kept_places : places).push_back(key.place);
   }

@@ -22,12 +22,16 @@ class FindingSet {
     Resource resource;
     bool kept;
     std::string_view owner;
+    Reach reach;
+    Excuse excuse;
     auto operator<=>(const Key&) const = default;
   };
   struct Entry {
     Finding finding;
     std::vector<Path> paths;
     std::map<std::pair<std::array<const Origin*, 4>, Severity>, size_t> path_positions;
+    const Origin* at = nullptr;
+    std::vector<std::string> held_by;
     std::set<std::string> gpus;
     std::set<ProcessIndex> importers;
   };

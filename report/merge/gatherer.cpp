@@ -43,7 +43,8 @@ Report Gatherer::finish(bool attribution_changed) {
   if (loaded_runs_.empty()) std::ranges::move(saved_in_folders_, std::back_inserter(saved_));
   for (Report& saved : saved_) combine(total, std::move(saved));
   if (attribution_changed && !saved_.empty())
-    total.remarks.emplace_back("--own and --libraries do not change a saved report; name the run's folder instead");
+    total.remarks.emplace_back(
+        "--own, --wrapper and --libraries do not change a saved report; name the run's folder instead");
   return total;
 }
 

@@ -19,7 +19,7 @@ class Gatherer {
   // Run files come first.
   void add(Evidence evidence, bool in_folder);
   void add_problem(Problem problem);
-  // `attribution_changed`: by --own or --libraries.
+  // `attribution_changed`: by --own, --wrapper or --libraries.
   Report finish(bool attribution_changed);
 
  private:

@@ -23,6 +23,7 @@ Process describe(const ProcessView& view) {
   process.state = record.state;
   process.ending = {record.exit_status, record.signal};
   process.replaced = view.fate.replaced;
+  process.death_test = record.death_test;
   process.start = record.start_unix_time / kNanosecondsPerMillisecond;
   process.seconds = to_seconds(duration_of(record));
   if (record.state == ProcessState::exited) return process;
@@ -39,7 +40,8 @@ Process describe(const ProcessView& view) {
 // When one rank fails, its launcher sends these to the rest.
 bool failed_by_itself(const Process& process) {
   const int32_t signal = process.ending.signal.value_or(0);
-  return process.ending.failed() && signal != SIGTERM && signal != SIGKILL && signal != SIGINT && signal != SIGHUP;
+  return !process.death_test && process.ending.failed() && signal != SIGTERM && signal != SIGKILL && signal != SIGINT &&
+         signal != SIGHUP;
 }
 
 void mark_first_failure(std::vector<Process>& processes) {
@@ -67,7 +69,8 @@ void Merger::add(const record::Process& process, const Fate& fate) {
   memory_.add(view, report_.processes.emplace_back(describe(view)));
 
   Observations observations = apply_rules(view);
-  ipc_.add(view, observations);
+  if (!process.death_test) ipc_.add(view, observations);
+  for (const record::Test& test : process.tests) tests_.insert(test.name);
   for (Observation& observation : observations) findings_.add(std::move(observation));
 }
 
@@ -118,6 +121,7 @@ Report Merger::finish() {
   for (Observation& observation : ipc_.finish()) findings_.add(std::move(observation));
   findings_.finish(report_);
   memory_.finish(report_);
+  report_.tests.assign(tests_.begin(), tests_.end());
   mark_first_failure(report_.processes);
   find_missing_ranks();
   if (ipc_dropped_ > 0) {

@@ -36,6 +36,7 @@ class Merger {
   MemorySummary memory_;
   std::map<std::string, Job> jobs_;
   std::set<std::string> remarks_;
+  std::set<std::string> tests_;
   uint64_t ipc_dropped_ = 0;
   Report report_;
 };

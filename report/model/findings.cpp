@@ -16,10 +16,24 @@ std::vector<Share> by_process(std::vector<Share> shares) {
   return totals;
 }
 
+std::vector<TestShare> by_name(std::vector<TestShare> tests) {
+  std::ranges::stable_sort(tests, {}, &TestShare::name);
+  std::vector<TestShare> totals;
+  for (TestShare& test : tests) {
+    if (!totals.empty() && totals.back().name == test.name) {
+      add(totals.back().usage, test.usage);
+    } else {
+      totals.push_back(std::move(test));
+    }
+  }
+  return totals;
+}
+
 auto gravity(const Finding& finding) {
   const Frame* site = finding.site ? &*finding.site : nullptr;
   return std::tuple(finding.severity, is_about_holding(finding.kind), finding.owner != kApplication,
-                    ~finding.usage.bytes, ~finding.usage.count, site != nullptr ? std::string_view(site->file) : "",
+                    finding.reach != Reach::lost, finding.reach == Reach::referenced, ~finding.usage.bytes,
+                    ~finding.usage.count, site != nullptr ? std::string_view(site->file) : "",
                     site != nullptr ? site->line : 0, std::string_view(finding.id));
 }
 
@@ -27,7 +41,7 @@ auto gravity(const Finding& finding) {
 
 std::vector<Path> paths_of(const Finding& finding) {
   if (!finding.paths.empty()) return finding.paths;
-  return {{finding.severity, finding.usage, finding.shares, finding.stacks}};
+  return {{finding.severity, finding.usage, finding.shares, finding.stacks, finding.tests}};
 }
 
 void set_paths(Finding& finding, std::vector<Path> paths, const std::vector<Process>& processes) {
@@ -38,11 +52,15 @@ void set_paths(Finding& finding, std::vector<Path> paths, const std::vector<Proc
   finding.stacks = paths.front().stacks;
   finding.usage = {};
   std::vector<Share> shares;
+  std::vector<TestShare> tests;
   for (Path& path : paths) {
     path.shares = by_process(std::move(path.shares));
     add(finding.usage, path.usage);
     shares.insert(shares.end(), path.shares.begin(), path.shares.end());
+    path.tests = by_name(std::move(path.tests));
+    tests.insert(tests.end(), path.tests.begin(), path.tests.end());
   }
+  finding.tests = by_name(std::move(tests));
   finding.shares = by_process(std::move(shares));
   finding.paths = paths.size() > 1 ? std::move(paths) : std::vector<Path>();
 

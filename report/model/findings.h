@@ -9,10 +9,12 @@ namespace gpuleak::report {
 // Also for a finding with a single path.
 std::vector<Path> paths_of(const Finding& finding);
 
-// Derives the finding's severity, usage, shares, ranks and stacks from these paths, of which there is at least one.
+// Derives the finding's severity, usage, shares, ranks, tests and stacks from these paths, of which there is at least
+// one.
 void set_paths(Finding& finding, std::vector<Path> paths, const std::vector<Process>& processes);
 
-// Worst first: by severity, then violations before leaks, the application before libraries, and by size.
+// Worst first: by severity, then violations before leaks, the application before libraries, lost before
+// referenced, and by size.
 void sort_findings(std::vector<Finding>& findings);
 
 }  // namespace gpuleak::report

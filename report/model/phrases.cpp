@@ -7,6 +7,7 @@
 
 #include "report/format/text_tools.h"
 #include "report/model/code_names.h"
+#include "report/text/utf8.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
@@ -37,6 +38,22 @@ std::string format_place(const Frame& frame, std::string_view root) {
 
 std::string format_frame(const Frame& frame, std::string_view root) {
   return format_place(frame, root) + (frame.function.empty() ? "" : " in " + frame.function);
+}
+
+std::string format_tests(const std::vector<TestShare>& tests) {
+  constexpr size_t kMostTests = 3;
+  constexpr size_t kLongestParameter = 100;
+  std::vector<std::string> names;
+  for (const TestShare& test : tests) {
+    if (names.size() == kMostTests) {
+      names.push_back(fmt::format("{} more", tests.size() - kMostTests));
+      break;
+    }
+    names.push_back(test.parameter.empty()
+                        ? test.name
+                        : fmt::format("{} ({})", test.name, shorten(test.parameter, kLongestParameter)));
+  }
+  return (tests.size() == 1 ? "test " : format_count(tests.size(), "test") + ": ") + format_list(names);
 }
 
 std::string format_process(const Process& process) {

@@ -17,6 +17,9 @@ std::string format_place(const Frame& frame, std::string_view root);
 // The place, and " in f()" where the function is known
 std::string format_frame(const Frame& frame, std::string_view root);
 
+// "test Grid.Grows/2 (GetParam() = 64)", "5 tests: A, B, C and 2 more"
+std::string format_tests(const std::vector<TestShare>& tests);
+
 // "rank 3", or "app (pid 412)"
 std::string format_process(const Process& process);
 // "exited with status 3", "was killed by SIGSEGV"; empty if neither is known

@@ -45,6 +45,17 @@ enum class Cause : uint8_t {
 // How a finding compares with the baseline.
 enum class Change : uint8_t { added, larger, worse, same, smaller };
 
+// Why a finding is only a note.
+enum class Excuse : uint8_t { none, singleton, referenced, death_test };
+
+// Where a calling line stands in its function, by which it is known again after an edit.
+struct Standing {
+  std::string scope;     // as in Statement
+  uint32_t repeats = 0;  // likewise
+  uint32_t index = 0;    // among the function's lines that name the same callee
+  uint32_t of = 0;       // 0 if this line does not name it
+};
+
 struct Frame {
   std::string function;  // demangled and shortened; empty if unknown
   std::string file;      // as the compiler saw it, made absolute; empty without debug information
@@ -54,7 +65,10 @@ struct Frame {
   uint64_t offset = 0;
   bool inlined = false;
   Role role = Role::application;
-  std::string library;  // with Role::library
+  std::string library;                 // with Role::library, or a known allocator
+  bool guessed = false;                // that it is a wrapper; in a stripped runtime, its name
+  bool recovered = false;              // it ended in a tail call, and so was not on the stack
+  std::optional<Standing> standing{};  // with `source`
 };
 
 // One call and how the program got there.
@@ -65,8 +79,17 @@ struct Trace {
   std::string owner{kApplication};
   std::string entry;  // the public call that entered the library, if a library is the owner
   bool truncated = false;
+  std::string driver_call{};  // in a stripped file, where `call` is known only from the code
 
   [[nodiscard]] const Frame* site_frame() const { return site ? &frames.at(*site) : nullptr; }
+  // The wrapper that the site called, if any.
+  [[nodiscard]] const Frame* wrapper() const {
+    for (size_t i = site.value_or(frames.size()); i-- > 0;) {
+      if (frames[i].role == Role::allocator && !frames[i].function.empty()) return &frames[i];
+      if (!is_passed_over(frames[i].role)) break;
+    }
+    return nullptr;
+  }
 };
 using TraceRef = std::shared_ptr<const Trace>;
 
@@ -83,12 +106,19 @@ struct Share {
   Usage usage;
 };
 
+struct TestShare {
+  std::string name;
+  std::string parameter;
+  Usage usage;
+};
+
 // One of several ways in which the program reached a finding's line.
 struct Path {
   Severity severity = Severity::note;
   Usage usage;
   std::vector<Share> shares;
   Stacks stacks;
+  std::vector<TestShare> tests{};
 };
 
 // Of the process in which it was fastest.
@@ -144,9 +174,15 @@ struct Finding {
   Usage usage;                 // summed over the processes
   bool may_be_larger = false;  // its library holds memory that could not be assigned to one handle
   std::vector<int32_t> ranks;
-  std::vector<Share> shares;  // by process, in their order
-  Stacks stacks;              // of the worst path
-  std::vector<Path> paths;    // worst first; empty when there is only one
+  std::vector<Share> shares;     // by process, in their order
+  Stacks stacks;                 // of the worst path
+  std::vector<Path> paths;       // worst first; empty when there is only one
+  std::vector<TestShare> tests;  // by name
+
+  std::optional<Reach> reach;  // of a leak
+  std::string held_by;
+  std::string reach_doubt;  // why it is unknown
+  Excuse excuse = Excuse::none;
 
   Phase phase = Phase::unknown;
   uint32_t thread = 0;             // of the first occurrence; 0 if unknown
@@ -197,7 +233,8 @@ struct Process {
   Ending ending;
   bool replaced = false;  // it called exec; its state is `terminated`
   bool first_to_fail = false;
-  uint64_t start = 0;  // milliseconds since 1970
+  bool death_test = false;  // it was started in order to die
+  uint64_t start = 0;       // milliseconds since 1970
   double seconds = 0;
   std::vector<std::string> gpus;  // UUIDs
   std::vector<CallUnderWay> under_way;
@@ -206,6 +243,7 @@ struct Process {
 
   [[nodiscard]] End end() const {
     if (state == ProcessState::running) return End::running;
+    if (death_test) return End::succeeded;
     if (replaced) return End::replaced;
     if (state == ProcessState::terminated) return End::killed;
     return ending.failed() ? End::failed : End::succeeded;
@@ -281,6 +319,7 @@ struct Report {
   std::vector<Peak> peaks;
   std::vector<SiteUsage> sites;  // the largest
   std::vector<Gpu> gpus;
+  std::vector<std::string> tests;  // those that called CUDA, by name
 
   [[nodiscard]] bool complete() const { return problems.empty(); }
 };
@@ -304,6 +343,11 @@ struct Names<report::Phase> {
   static constexpr auto all =
       std::to_array<std::string_view>({"unknown", "before-main", "static-destructor", "thread-local-destructor",
                                        "exit-handler", "host-callback", "forked-child"});
+};
+
+template <>
+struct Names<report::Excuse> {
+  static constexpr auto all = std::to_array<std::string_view>({"none", "singleton", "referenced", "death-test"});
 };
 
 template <>

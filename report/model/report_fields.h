@@ -32,6 +32,14 @@ struct ReportFields {
     io("bytes", usage.bytes);
   }
 
+  static void fields(auto& io, Is<Standing> auto& standing) {
+    io.describe("standing", "For comparing reports; its content is gpuleak's own affair.");
+    io.if_set("scope", standing.scope);
+    io.if_set("repeats", standing.repeats);
+    io.if_set("index", standing.index);
+    io.if_set("of", standing.of);
+  }
+
   static void fields(auto& io, Is<Frame> auto& frame) {
     io.describe("frame", "Without debug information, file is empty and line is 0.");
     io("function", frame.function);
@@ -44,6 +52,9 @@ struct ReportFields {
     io.if_set("library", frame.library);
     io.if_set("inlined", frame.inlined);
     io.if_set("source", frame.source);
+    io.if_set("guessed", frame.guessed);
+    io.if_set("recovered", frame.recovered);
+    io.if_set("standing", frame.standing);
   }
 
   // Without its frames, which are listed under "stacks".
@@ -54,6 +65,7 @@ struct ReportFields {
     io("site", trace.site);
     io.if_set("entry", trace.entry);
     io.if_set("truncated", trace.truncated);
+    io.if_set("driver_call", trace.driver_call);
   }
 
   static void events(auto& io, auto& parts) {
@@ -83,11 +95,19 @@ struct ReportFields {
     fields(io, share.usage);
   }
 
+  static void fields(auto& io, Is<TestShare> auto& test) {
+    io.describe("test_share", "How much of a finding happened in one test.");
+    io.required("name", test.name);
+    io.if_set("parameter", test.parameter);
+    fields(io, test.usage);
+  }
+
   static void fields(auto& io, Is<Path> auto& path) {
     io.describe("path", "One of several ways to a finding's line.");
     io.required("severity", path.severity);
     fields(io, path.usage);
     io("shares", path.shares);
+    io.if_set("test_shares", path.tests);
     fields(io, path.stacks);
   }
 
@@ -167,6 +187,14 @@ struct ReportFields {
     io.if_set("result", finding.result);
     io("gpus", finding.gpus);
     io.if_set("names", finding.names);
+    io.if_set("reach", finding.reach);
+    io.if_set("held_by", finding.held_by);
+    io.if_set("reach_doubt", finding.reach_doubt);
+    io.if_set("excuse", finding.excuse);
+    std::vector<std::string> tests;
+    for (const TestShare& test : finding.tests) tests.push_back(test.name);
+    io.if_set("tests", tests);
+    io.if_set("test_shares", finding.tests);
     io.if_set("growth", finding.growth);
     io.if_set("pressure", finding.pressure);
     io.if_set("importers", finding.importers);
@@ -208,6 +236,7 @@ struct ReportFields {
     fields(io, process.ending);
     io.if_set("replaced", process.replaced);
     io.if_set("first_to_fail", process.first_to_fail);
+    io.if_set("death_test", process.death_test);
     io.if_set("under_way", process.under_way);
     io("directory", process.directory);
     io("start", process.start);
@@ -293,6 +322,7 @@ struct ReportFields {
     io("peaks", report.peaks);
     io("gpus", report.gpus);
     io("sites", report.sites);
+    io.if_set("tests", report.tests);
   }
 };
 

@@ -24,6 +24,8 @@ bool holds(When when, const Finding& finding) {
     case When::library: return finding.owner != kApplication;
     case When::note: return finding.severity == Severity::note;
     case When::no_error: return finding.severity != Severity::error;
+    case When::singleton: return finding.excuse == Excuse::singleton;
+    case When::referenced: return finding.excuse == Excuse::referenced;
     case When::usual: return is_always_usual(finding.resource);
     case When::context: return finding.resource == Resource::context;
     case When::acquired: return stacks.acquired != nullptr;

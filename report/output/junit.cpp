@@ -102,6 +102,29 @@ TestCase test_for(const Finding& finding, Result result, std::string_view why, c
           location.inside ? location.path : ""};
 }
 
+// What happened in a test of the program's goes under that test's name. True if that accounts for all of the finding.
+bool add_to_tests(std::map<std::string, TestCase>& tests, const Finding& finding, const TestCase& whole) {
+  uint64_t count = 0;
+  for (const TestShare& share : finding.tests) {
+    count += share.usage.count;
+    TestCase& test = tests.try_emplace(share.name, TestCase{"test", share.name, Result::passed, ""}).first->second;
+    if (test.message.empty() || test.result < whole.result) {
+      Finding own;
+      own.kind = finding.kind;
+      own.severity = finding.severity;
+      own.resource = finding.resource;
+      own.owner = finding.owner;
+      own.stacks = finding.stacks;
+      own.usage = share.usage;
+      test.result = whole.result;
+      test.message = headline(own);
+      test.file = whole.file;
+    }
+    if (test.detail.size() < kLongestDetail) test.detail += whole.detail + "\n";
+  }
+  return !finding.tests.empty() && count >= finding.usage.count;
+}
+
 Result evidence_result(const Report& report, const FailOn& fail_on) {
   if (fails_as_unjudged(report, fail_on)) return Result::failure;
   return outcome_of(report).needs_mention() ? Result::skipped : Result::passed;
@@ -124,12 +147,15 @@ void render_junit(const Report& report, const RenderOptions& options, std::ostre
   }
   if (outcome_of(report).command_failed)
     suite.add({"command", "the command succeeded", Result::error, verdict(report)});
+  std::map<std::string, TestCase> tests;
+  for (const std::string& name : report.tests) tests.try_emplace(name, TestCase{"test", name, Result::passed, ""});
   for (const Finding* finding : shown_findings(report, options)) {
     TestCase test = test_for(*finding, counts_as_failure(*finding, options.fail_on) ? Result::failure : Result::passed,
                              "", checkout);
     test.detail = finding_text(*finding, report, checkout.options()) + seen_in(*finding, report);
-    suite.add(test);
+    if (!add_to_tests(tests, *finding, test)) suite.add(test);
   }
+  for (const auto& [name, test] : tests) suite.add(test);
   for (const Finding& finding : report.fixed) suite.add(test_for(finding, Result::passed, "fixed: ", checkout));
   for (const Finding& finding : report.baselined)
     suite.add(test_for(finding, Result::skipped, "in the baseline: ", checkout));

@@ -26,7 +26,7 @@ constexpr auto kFormats = std::to_array<OutputFormat>({
     {"json", ".json", "Everything; can be read back, and serves as a baseline", render_json},
     {"html", ".html", "One web page, with charts", render_html},
     {"sarif", ".sarif", "SARIF 2.1.0, for GitHub's code scanning", render_sarif},
-    {"junit", ".xml", "A test for each finding", render_junit},
+    {"junit", ".xml", "A case for each of the program's tests, and for each other finding", render_junit},
     {"gitlab", "", "GitLab's code quality report", render_gitlab},
     {"github", "", "Workflow commands, which GitHub Actions shows as annotations", render_github, true},
     {"markdown", ".md", "For a step summary or a comment", render_markdown},

@@ -32,7 +32,7 @@ Finding as_fixed(Finding finding) {
 
 std::string explain(const Difference& difference) {
   switch (difference.change) {
-    case Change::added: return "new since the baseline";
+    case Change::added: return "new since the baseline" + (difference.detail.empty() ? "" : ": " + difference.detail);
     case Change::larger: return "larger than in the baseline: " + difference.detail;
     case Change::worse: return "worse than in the baseline: " + difference.detail;
     case Change::smaller: return "smaller than in the baseline: " + difference.detail;

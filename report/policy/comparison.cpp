@@ -7,9 +7,11 @@
 #include <set>
 
 #include "report/format/text_tools.h"
+#include "report/model/findings.h"
 #include "report/model/phrases.h"
+#include "report/policy/call_paths.h"
+#include "report/policy/lineage.h"
 #include "report/policy/outcome.h"
-#include "report/policy/pairing.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
@@ -29,6 +31,16 @@ class Side {
   }
 
   [[nodiscard]] const std::vector<const Finding*>& findings() const { return findings_; }
+
+  // Like `model`, but of just these paths.
+  [[nodiscard]] Finding total_of(const Finding& model, std::vector<Path> paths) const {
+    Finding total;
+    total.kind = model.kind;
+    total.resource = model.resource;
+    total.ranks = model.ranks;
+    set_paths(total, std::move(paths), report_.processes);
+    return total;
+  }
 
   [[nodiscard]] Programs programs() const {
     Programs all;
@@ -105,10 +117,6 @@ std::string describe_sizes(Resource resource, const Usage& was, const Usage& is,
 }
 
 Difference compare_sizes(const Finding& was, const Side& before, const Finding& is, const Side& after) {
-  // Accepting a note was not accepting a fault.
-  if (was.severity == Severity::note && is.severity != Severity::note)
-    return {&is, Change::worse, "it was only a note", is.usage.bytes};
-
   Programs programs = before.programs(was);
   programs.merge(after.programs(is));
   const uint64_t processes_before = before.processes_running(programs);
@@ -121,11 +129,48 @@ Difference compare_sizes(const Finding& was, const Side& before, const Finding& 
   } else if (exceeds(was, is, per_process, allowance(is, processes_after, processes_before))) {
     change = Change::smaller;
   }
-  if (change == Change::same) return {&is, change, "", 0};
+  if (change == Change::same) return {nullptr, change, "", 0};
   const Usage from = per_process ? largest_share(was) : was.usage;
   const Usage to = per_process ? largest_share(is) : is.usage;
-  return {&is, change, describe_sizes(is.resource, from, to, per_process),
+  return {nullptr, change, describe_sizes(is.resource, from, to, per_process),
           std::max(from.bytes, to.bytes) - std::min(from.bytes, to.bytes)};
+}
+
+// The first frame in which a new path parts from all that the line had.
+std::string describe_new_path(const Lineage& lineage) {
+  const auto callers_of = [](const Path& path) { return CallPath(leading_trace(path.stacks), {}).callers(); };
+  const std::vector<const Frame*> callers = callers_of(lineage.added.front());
+  size_t shared = 0;
+  for (const std::vector<Path>* known : {&lineage.earlier, &lineage.vanished}) {
+    for (const Path& path : *known) {
+      const auto same = [](const Frame* a, const Frame* b) {
+        return a->function == b->function && a->source == b->source;
+      };
+      shared = std::max<size_t>(shared, std::ranges::mismatch(callers, callers_of(path), same).in1 - callers.begin());
+    }
+  }
+  if (callers.empty()) return "it has a new call path";
+  Frame caller = *callers[std::min(shared, callers.size() - 1)];
+  caller.file = std::string(file_name(caller.file));
+  return "it has a new caller, " + format_frame(caller, "");
+}
+
+// The result names no finding.
+Difference compare_lineage(const Lineage& lineage, const Side& before, const Side& after) {
+  const Finding is = after.total_of(*lineage.findings.front(), lineage.paths);
+  if (lineage.partner == nullptr) return {nullptr, Change::added, "", is.usage.bytes};
+  // Accepting a note was not accepting a fault.
+  if (lineage.was_note ||
+      (is.severity != Severity::note && lineage.partner->severity == Severity::note && lineage.earlier.empty()))
+    return {nullptr, Change::worse, "it was only a note", is.usage.bytes};
+  if (!lineage.added.empty())
+    return {nullptr, Change::added, describe_new_path(lineage), after.total_of(is, lineage.added).usage.bytes};
+  std::vector<Path> earlier = lineage.earlier;
+  Difference difference = compare_sizes(before.total_of(*lineage.partner, earlier), before, is, after);
+  // What one caller has stopped leaking does not make room for another.
+  if (difference.change == Change::larger || lineage.vanished.empty()) return difference;
+  earlier.insert(earlier.end(), lineage.vanished.begin(), lineage.vanished.end());
+  return compare_sizes(before.total_of(*lineage.partner, std::move(earlier)), before, is, after);
 }
 
 }  // namespace
@@ -137,23 +182,20 @@ bool has_evidence(const Report& report) {
 Comparison compare(const Report& before, const Report& after) {
   const Side earlier(before);
   const Side later(after);
-  Pairing pairing = pair_findings(before, after);
+  Lineages lineages = trace_lineages(before, after);
 
   Comparison result;
-  result.in_doubt = std::move(pairing.in_doubt);
-  for (const Finding* is : later.findings()) {
-    const auto was = pairing.earlier.find(is);
-    result.present.push_back(was == pairing.earlier.end() ? Difference{is, Change::added, "", is->usage.bytes}
-                                                          : compare_sizes(*was->second, earlier, *is, later));
+  result.in_doubt = std::move(lineages.in_doubt);
+  for (const Lineage& lineage : lineages.of_later) {
+    const Difference difference = compare_lineage(lineage, earlier, later);
+    for (const Finding* is : lineage.findings) result.present.emplace_back(difference).finding = is;
   }
-  std::set<const Finding*> still_there;
-  for (const auto& [is, was] : pairing.earlier) still_there.insert(was);
 
   const bool succeeded = outcome_of(after).all_succeeded();
   // With no program in common, they were renamed; with some, this run is a part of the earlier one.
   const bool same_names = later.processes_running(earlier.programs()) > 0;
   for (const Finding* was : earlier.findings()) {
-    if (still_there.contains(was)) continue;
+    if (lineages.still_there.contains(was)) continue;
     const Programs holders = earlier.programs(*was);
     const bool left_out = same_names && !holders.empty() && later.processes_running(holders) == 0;
     const bool checked = has_evidence(after) && !left_out && !result.in_doubt.contains(was) &&

@@ -12,7 +12,8 @@ namespace gpuleak::report {
 struct Difference {
   const Finding* finding = nullptr;
   Change change = Change::same;
-  std::string detail;  // "2.0 MiB of device memory, was 1.0 MiB of device memory"; empty if it is new or the same
+  std::string
+      detail;  // "2.0 MiB of device memory, was 1.0 MiB of device memory"; empty if it is the same, or its line is new
   uint64_t bytes = 0;  // by how much it changed
 };
 

@@ -19,9 +19,7 @@ Mark mark_of_site(const Trace& trace) {
   Mark mark;
   mark.module = module_stem(site->module);
   const std::string function = lasting_name(site->function);
-  std::string code = code_of(site->source, site->file);
-  // JSON does not keep bytes that are not UTF-8.
-  std::erase_if(code, [](unsigned char c) { return c > '~'; });
+  const std::string code = stored_code(*site);
   if (site->file.empty()) {
     mark.precision = function.empty() ? Precision::address : Precision::function;
     mark.unit = fmt::format("{}|{}", mark.module, function);
@@ -35,7 +33,9 @@ Mark mark_of_site(const Trace& trace) {
   }
   // Clang's parallel regions have nothing but a number for a name.
   const std::string start = fmt::format("{}|{}|", mark.unit, function.starts_with('.') ? "" : function);
-  mark.by_call = start + call_at_site(trace);
+  // 0.1.0 could not name the calls of a stripped runtime.
+  mark.by_call =
+      start + (trace.driver_call.empty() || trace.owner != kApplication ? call_at_site(trace) : trace.driver_call);
   mark.by_text = code.empty() ? mark.by_call : start + code;
   return mark;
 }
@@ -44,6 +44,13 @@ Mark mark_of_site(const Trace& trace) {
 Precision debug_level(const Mark& mark) { return std::min(mark.precision, Precision::line); }
 
 }  // namespace
+
+std::string stored_code(const Frame& frame) {
+  std::string code = code_of(frame.source, frame.file);
+  // JSON does not keep bytes that are not UTF-8.
+  std::erase_if(code, [](unsigned char c) { return c > '~'; });
+  return code;
+}
 
 Mark mark_of(const Finding& finding) {
   const Stacks& stacks = finding.stacks;

@@ -25,6 +25,9 @@ struct Mark {
   [[nodiscard]] bool has_line() const { return precision >= Precision::line; }
 };
 
+// Statement::code of a frame's line, as far as a saved report keeps it.
+std::string stored_code(const Frame& frame);
+
 Mark mark_of(const Finding& finding);
 
 class Landmarks {

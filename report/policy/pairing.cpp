@@ -178,12 +178,16 @@ std::vector<const Finding*> comparable_findings(const Report& report) {
   return addresses_in(report.findings, report.baselined);
 }
 
+std::vector<const Finding*> hidden_findings(const Report& report) {
+  return addresses_in(report.suppressed, report.kept);
+}
+
 Pairing pair_findings(const Report& before, const Report& after) {
   const Landmarks seen_before(before);
   const Landmarks seen_after(after);
   Candidates earlier = candidates_of(comparable_findings(before), seen_before);
   Candidates later = candidates_of(comparable_findings(after), seen_after);
-  Candidates hidden = candidates_of(addresses_in(after.suppressed, after.kept), seen_after);
+  Candidates hidden = candidates_of(hidden_findings(after), seen_after);
 
   Pairing pairing;
   Matcher(earlier, later, pairing).run();

@@ -16,6 +16,8 @@ struct Pairing {
 
 // Those that count: `findings` and `baselined`.
 std::vector<const Finding*> comparable_findings(const Report& report);
+// Those that are suppressed or kept.
+std::vector<const Finding*> hidden_findings(const Report& report);
 
 // What `after` has suppressed or kept takes a partner too, as it has not been fixed.
 Pairing pair_findings(const Report& before, const Report& after);

@@ -12,11 +12,14 @@
 #include "report/model/findings.h"
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
+#include "report/policy/call_paths.h"
+#include "report/symbolise/names.h"
 
 namespace gpuleak::report {
 namespace {
 
 constexpr std::string_view kIdStart = "id=";
+constexpr std::string_view kCallersStart = "from=";
 
 bool matches(const Frame& frame, std::string_view pattern) {
   const auto path_matches = [&](std::string_view path) {
@@ -29,6 +32,7 @@ bool matches(const Frame& frame, std::string_view pattern) {
 
 bool matches(const TraceRef& trace, std::string_view pattern) {
   return trace && (contains_pattern(trace->call, pattern) ||
+                   (!trace->driver_call.empty() && contains_pattern(trace->driver_call, pattern)) ||
                    std::ranges::any_of(trace->frames, [&](const Frame& f) { return matches(f, pattern); }));
 }
 
@@ -48,19 +52,51 @@ bool applies_to(const Suppression& rule, const Finding& finding) {
          rule.resource.value_or(finding.resource) == finding.resource;
 }
 
-// A short id that several findings start with names none of them.
-std::vector<const Finding*> named_by_id(const std::vector<Suppression>& rules, const std::vector<Finding>& findings) {
-  std::multimap<std::string_view, const Finding*> by_start;
-  for (const Finding& finding : findings) by_start.emplace(std::string_view(finding.id).substr(0, kShortId), &finding);
-  std::vector<const Finding*> named;
-  for (const Suppression& rule : rules) {
-    std::vector<const Finding*> fitting;
-    for (auto [at, last] = by_start.equal_range(id_in(rule).substr(0, kShortId)); at != last; ++at) {
+using Findings = std::vector<const Finding*>;
+
+class IdIndex {
+ public:
+  explicit IdIndex(const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) by_start_.emplace(finding.id.substr(0, kShortId), &finding);
+  }
+
+  // A short id that the findings of several lines start with names none of them.
+  [[nodiscard]] Findings named_by(const Suppression& rule) const {
+    Findings fitting;
+    for (auto [at, last] = by_start_.equal_range(id_in(rule).substr(0, kShortId)); at != last; ++at) {
       if (is_same_id(at->second->id, id_in(rule)) && applies_to(rule, *at->second)) fitting.push_back(at->second);
     }
-    named.push_back(fitting.size() == 1 ? fitting.front() : nullptr);
+    const auto is_other = [&](const Finding* one) { return one != fitting[0] && !are_twins(*one, *fitting[0]); };
+    return std::ranges::any_of(fitting, is_other) ? Findings() : fitting;
   }
-  return named;
+
+ private:
+  std::multimap<std::string, const Finding*, std::less<>> by_start_;
+};
+
+// The site may lie in a wrapper that was not recognised, so a rule also names the functions that call it.
+std::vector<std::string> nearest_callers(const Finding& finding, const Stacks& stacks) {
+  constexpr size_t kNamedCallers = 2;
+  std::vector<std::string> names;
+  const Trace* trace = leading_trace(stacks);
+  if (finding.owner != kApplication || !finding.site) return names;
+  for (const Frame* frame : CallPath(trace, {}).callers()) {
+    if (is_made_by_compiler(frame->function)) continue;
+    std::string& name = names.emplace_back(lasting_name(frame->function));
+    // Test frameworks number their functions, and what calls those says nothing.
+    const bool is_test = frame != &trace->frames.back() && frame[1].role == Role::test;
+    if (is_test) name.erase(name.find_last_not_of("0123456789") + 1);
+    if (is_test || names.size() == kNamedCallers) break;
+  }
+  return names;
+}
+
+// As far as both go, since a worker thread's stack ends sooner.
+bool has_callers(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
+  if (rule.callers.empty()) return true;
+  const std::vector<std::string> callers = nearest_callers(finding, stacks);
+  const auto [in_rule, in_path] = std::ranges::mismatch(rule.callers, callers);
+  return in_rule == rule.callers.end() || in_path == callers.end();
 }
 
 bool matches(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
@@ -73,8 +109,10 @@ bool matches(const Suppression& rule, const Finding& finding, const Stacks& stac
 }
 
 std::string rule_text(const Suppression& rule) {
-  return fmt::format("{}{}{}:{}", rule.kind ? name_of(*rule.kind) : "*", rule.resource ? "/" : "",
-                     rule.resource ? name_of(*rule.resource) : "", rule.pattern);
+  const std::string callers =
+      rule.callers.empty() ? "" : fmt::format(" {}{}", kCallersStart, fmt::join(rule.callers, ","));
+  return fmt::format("{}{}{}:{}{}", rule.kind ? name_of(*rule.kind) : "*", rule.resource ? "/" : "",
+                     rule.resource ? name_of(*rule.resource) : "", rule.pattern, callers);
 }
 
 // None for *.
@@ -99,9 +137,18 @@ Suppression read_rule(const SettingLine& line) {
   if (slash != std::string_view::npos) rule.resource = read_choice<Resource>(head.substr(slash + 1), "resource", line);
   if (rule.pattern.empty()) line.reject("the pattern is empty; name a function, file or module, or write * for all");
 
-  std::string id = lower_case(rule.pattern);
-  std::erase(id, ' ');
-  if (has_id(id)) rule.pattern = id;
+  std::string packed = rule.pattern;
+  std::erase_if(packed, [](char c) { return c == ' ' || c == '\t'; });
+  const size_t callers = std::min(lower_case(packed).find(kCallersStart), packed.size());
+  const std::string id = lower_case(packed.substr(0, callers));
+  if (!has_id(id)) return rule;
+  rule.pattern = id;
+  for (size_t start = callers + kCallersStart.size(); start <= packed.size();) {
+    const size_t end = std::min(packed.find(',', start), packed.size());
+    if (end == start) line.reject("a function is missing after from=; name the callers, or remove that part for all");
+    rule.callers.push_back(packed.substr(start, end - start));
+    start = end + 1;
+  }
   return rule;
 }
 
@@ -132,13 +179,17 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
   const size_t first_use = report.suppressions.size();
   for (const Suppression& rule : rules) report.suppressions.push_back({rule_text(rule), rule.origin, 0, {}});
 
-  const std::vector<const Finding*> named = named_by_id(rules, report.findings);
+  const IdIndex ids(report.findings);
+  std::vector<Findings> named;
+  named.reserve(rules.size());
+  for (const Suppression& rule : rules) named.push_back(ids.named_by(rule));
   std::vector<Finding> left;
   for (Finding& finding : report.findings) {
     std::map<size_t, std::vector<Path>> by_rule;  // rules.size() for none
     for (Path& path : paths_of(finding)) {
       const auto rule = std::ranges::find_if(rules, [&](const Suppression& r) {
-        return has_id(r.pattern) ? named[&r - rules.data()] == &finding : matches(r, finding, path.stacks);
+        if (!has_id(r.pattern)) return matches(r, finding, path.stacks);
+        return std::ranges::count(named[&r - rules.data()], &finding) > 0 && has_callers(r, finding, path.stacks);
       });
       by_rule[rule - rules.begin()].push_back(std::move(path));
     }
@@ -159,12 +210,21 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
 
 std::string generate_suppressions(const Report& report) {
   std::string text =
-      "# Suppressions for gpuleak. A rule with an id hides that one finding, until its line is edited.\n";
+      "# Suppressions for gpuleak. A rule with an id hides that one finding, until its line is edited.\n"
+      "# Remove its from= part to hide it from every caller.\n";
+  const IdIndex ids(report.findings);
+  std::set<std::string> written;
   for (const Finding& finding : report.findings) {
-    if (finding.severity == Severity::note) continue;
     const auto resource = finding.resource == Resource::unknown ? std::nullopt : std::optional(finding.resource);
-    const Suppression rule{finding.kind, resource, std::string(kIdStart) + finding.id, ""};
-    text += fmt::format("\n{}\n{}\n", comment_on(finding), rule_text(rule));
+    // Twins share the short id, which outlasts a change of reach.
+    Suppression rule{finding.kind, resource, std::string(kIdStart) + finding.id.substr(0, kShortId), ""};
+    if (ids.named_by(rule).empty()) rule.pattern = std::string(kIdStart) + finding.id;
+    for (const Path& path : paths_of(finding)) {
+      if (path.severity == Severity::note) continue;
+      rule.callers = nearest_callers(finding, path.stacks);
+      if (written.insert(rule_text(rule)).second)
+        text += fmt::format("\n{}\n{}\n", comment_on(finding), rule_text(rule));
+    }
   }
   return text;
 }

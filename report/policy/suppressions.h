@@ -13,7 +13,8 @@ struct Suppression {
   std::optional<Kind> kind;          // none for *
   std::optional<Resource> resource;  // none for any
   std::string pattern;
-  std::string origin;  // FILE:LINE
+  std::string origin;                  // FILE:LINE
+  std::vector<std::string> callers{};  // with an id: the nearest, of the paths that it hides; empty for all
 };
 
 // Throws InputError.
@@ -22,7 +23,8 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
 // Moves what they match from `findings` to `suppressed`: of a finding with several paths, only the paths that match.
 void suppress(Report& report, const std::vector<Suppression>& rules);
 
-// A file with a rule for each error and warning of the report, which hides that finding alone.
+// A file with a rule for each error and warning of the report, which hides that finding alone, from its present
+// callers.
 std::string generate_suppressions(const Report& report);
 
 // What a file that holds `existing` lacks of a generated one, with the comments that go with it.

@@ -6,8 +6,10 @@
 #include <tuple>
 
 #include "report/format/later_contents.h"
+#include "report/format/singletons.h"
 #include "report/format/text_tools.h"
 #include "report/rules/rules.h"
+#include "report/symbolise/names.h"
 
 namespace gpuleak::report {
 namespace {
@@ -17,6 +19,11 @@ struct Held {
   int32_t device;
 };
 
+std::string describe_root(const record::Holding& holding) {
+  if (holding.root == Root::stack) return "a local variable of a function that has not returned";
+  return fmt::format("the {} {}", name_of(holding.root), variable_name(holding.root_symbol));
+}
+
 Held from_holding(const record::Holding& holding, const ProcessView& view) {
   const bool exited = view.record.state == ProcessState::exited;
   Observation held =
@@ -25,6 +32,11 @@ Held from_holding(const record::Holding& holding, const ProcessView& view) {
   held.kept = holding.kept;
   held.thread = holding.thread;
   held.name = holding.name;
+  held.test = view.test(holding.test);
+  // The search knows nothing of --own and --libraries.
+  if (held.owner == kApplication) held.reach = holding.reach;
+  if (held.reach == Reach::referenced) held.held_by = describe_root(holding);
+  if (held.reach == Reach::unknown) held.reach_doubt = view.record.reach_doubt;
   if (holding.device == kOnHost && occupies_gpu(holding.resource)) held.notes.emplace_back("this is host memory");
   if (holding.held_by_descriptor && exited) {
     held.help = "its handle was released, but the descriptor from cuMemExportToShareableHandle keeps it: close that";
@@ -40,14 +52,18 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
   swept.usage = {incident.count, incident.bytes};
   swept.thread = incident.thread;
   swept.name = incident.name;
+  swept.test = view.test(incident.test);
+  swept.reach_doubt = "it was swept away before the exit";
   return {std::move(swept), incident.device};
 }
 
-Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process) {
+// `cut_short`: the process ended in the middle of a test.
+Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process, bool cut_short) {
   if (held.kind != Kind::leak || held.kept || held.owner != kApplication) return Severity::note;
   if (is_usual_at_exit(held.resource, count_at_site)) return Severity::note;
   const bool gave_up = process.state == ProcessState::exited && process.exit_status.value_or(0) != 0;
-  return gave_up ? Severity::warning : Severity::error;
+  const bool test_passed = held.test != nullptr && held.test->outcome == TestOutcome::passed && !cut_short;
+  return gave_up && !test_passed ? Severity::warning : Severity::error;
 }
 
 // Its calls cannot be hooked.
@@ -129,8 +145,13 @@ void observe_holdings(const ProcessView& view, Observations& out) {
   std::vector<Held> all;
   all.reserve(view.record.holdings.size());
   const auto maker_of = [&](record::StackIndex stack) { return view.origin(stack)->library; };
-  for (const record::Holding& holding : record::holdings_with_later_contents(view.record, maker_of))
-    all.push_back(from_holding(holding, view));
+  const std::vector<record::Holding> holdings = record::holdings_with_later_contents(view.record, maker_of);
+  const std::vector<bool> singletons =
+      record::find_singletons(holdings, [&](auto stack) { return view.origin(stack)->call_path; });
+  for (size_t i = 0; i < holdings.size(); ++i) {
+    Observation& held = all.emplace_back(from_holding(holdings[i], view)).observation;
+    if (singletons[i] && held.reach == Reach::referenced) held.excuse = Excuse::singleton;
+  }
   for (const record::Incident& incident : view.record.incidents) {
     if (incident.kind == Kind::leak && incident.acquired) all.push_back(from_sweep(incident, view));
   }
@@ -154,10 +175,11 @@ void observe_holdings(const ProcessView& view, Observations& out) {
     observation.one_per_owner = true;
   }
 
+  const bool cut_short = std::ranges::count(view.record.tests, TestOutcome::unfinished, &record::Test::outcome) > 0;
   for (Held& held : all) {
     Observation& observation = held.observation;
-    observation.severity =
-        severity_of(observation, row_of(observation.resource).one_per_process ? counts[site_of(held)] : 0, view.record);
+    observation.severity = severity_of(
+        observation, row_of(observation.resource).one_per_process ? counts[site_of(held)] : 0, view.record, cut_short);
     observation.gpu = view.gpu_uuid(held.device);
     if (observation.severity != Severity::note) add_caveats(observation, view.record);
     out.push_back(std::move(observation));

@@ -3,9 +3,11 @@ report_libraries += static_library(
   files(
     'crashes.cpp',
     'devices.cpp',
+    'excuses.cpp',
     'growth.cpp',
     'holdings.cpp',
     'ipc_join.cpp',
+    'missing_shutdown.cpp',
     'observation.cpp',
     'rise.cpp',
     'rules.cpp',

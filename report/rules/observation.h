@@ -26,6 +26,9 @@ struct ProcessView {
   [[nodiscard]] const Origin* origin(std::optional<record::StackIndex> stack) const {
     return stack ? origins.at(*stack) : nullptr;
   }
+  [[nodiscard]] const record::Test* test(std::optional<record::TestIndex> test) const {
+    return test ? &record.tests.at(*test) : nullptr;
+  }
   [[nodiscard]] const record::Device* device(int32_t ordinal) const;
   [[nodiscard]] std::string gpu_uuid(int32_t ordinal) const;
 
@@ -58,6 +61,11 @@ struct Observation {
   std::string result;
   std::string gpu;
   std::string name;
+  const record::Test* test = nullptr;
+  Reach reach = Reach::unknown;  // of a leak
+  std::string held_by;
+  std::string reach_doubt;
+  Excuse excuse = Excuse::none;  // a later rule makes it a note
   std::vector<std::string> notes;
   std::string help;  // where the kind's usual advice does not fit
   std::optional<Growth> growth;

@@ -4,16 +4,18 @@
 
 namespace gpuleak::report {
 
-Rule observe_holdings, observe_growth, observe_violations, observe_fatal_reset, observe_out_of_memory,
-    observe_idle_contexts;
+Rule observe_holdings, observe_missing_shutdown, excuse_singletons, excuse_death_test, observe_growth,
+    observe_violations, observe_fatal_reset, observe_out_of_memory, observe_idle_contexts;
 
 Observations apply_rules(const ProcessView& view) {
   constexpr std::array kRules{
-      observe_holdings,     // what was held at the end, or swept away with its context
+      observe_holdings,          // what was held at the end, or swept away with its context
+      observe_missing_shutdown,  // before the singletons, among which a framework's own would be
+      excuse_singletons,
       observe_growth,       // after the holdings, since growth is folded into a leak that is an error
       observe_violations,   // every kind that the preload's checks record
       observe_fatal_reset,  // after the violations, which explain a crash better
-      observe_out_of_memory, observe_idle_contexts,
+      observe_out_of_memory,    observe_idle_contexts, excuse_death_test,
   };
   Observations observations;
   for (Rule* rule : kRules) rule(view, observations);

@@ -70,6 +70,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
   violation.thread = incident.thread;
   violation.gpu = view.gpu_uuid(incident.device);
   violation.name = incident.name;
+  violation.test = view.test(incident.test);
   if (incident.result) {
     violation.result = result_name(offending.trace->call, *incident.result);
   } else if (view.record.state == ProcessState::terminated) {

@@ -22,6 +22,20 @@ Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
   return dwarf_formudata(dwarf_attr_integrate(&die, name, &attribute), &value) == 0 ? value : 0;
 }
 
+std::optional<Dwarf_Die> die_of(Dwarf_Die& die, std::initializer_list<unsigned> names) {
+  for (const unsigned name : names) {
+    Dwarf_Attribute attribute;
+    if (Dwarf_Die found; dwarf_formref_die(dwarf_attr(&die, name, &attribute), &found) != nullptr) return found;
+  }
+  return std::nullopt;
+}
+
+Dwarf_Addr address_in(Dwarf_Die& die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Addr address = 0;
+  return dwarf_formaddr(dwarf_attr(&die, name, &attribute), &address) == 0 ? address : 0;
+}
+
 std::string full_path(Dwarf_Die& unit, const char* file) {
   if (file == nullptr) return {};
   const char* folder = text_of(unit, DW_AT_comp_dir);
@@ -112,14 +126,34 @@ DwarfIndex::DwarfIndex(Elf* elf) : dwarf_(dwarf_begin_elf(elf, DWARF_C_READ, nul
   unit_ranges_.seal();
 }
 
+size_t DwarfIndex::Unit::host_of(size_t function) const {
+  while (functions[function].inlined_into) function = *functions[function].inlined_into;
+  return function;
+}
+
+void DwarfIndex::index_call(Unit& unit, Dwarf_Die& site, size_t function) {
+  const std::optional<Dwarf_Die> callee = die_of(site, {DW_AT_call_origin, DW_AT_abstract_origin});
+  uint64_t address = std::max(address_in(site, DW_AT_call_return_pc), address_in(site, DW_AT_low_pc));
+  // Clang gives the address of a tail call's jump.
+  if (address == 0) address = address_in(site, DW_AT_call_pc) + 1;
+  if (!callee || address == 1) return;
+  unit.callees.emplace(address, *callee);
+  if (dwarf_hasattr(&site, DW_AT_call_tail_call) != 0 || dwarf_hasattr(&site, DW_AT_GNU_tail_call) != 0)
+    unit.functions[unit.host_of(function)].tail_calls.push_back(address);
+}
+
 void DwarfIndex::index_functions(Unit& unit) {
-  std::vector<Function> pending{{unit.tree, std::nullopt}};
+  std::vector<std::pair<Dwarf_Die, std::optional<size_t>>> pending{{unit.tree, std::nullopt}};
   while (!pending.empty()) {
     auto [parent, enclosing] = pending.back();
     pending.pop_back();
     Dwarf_Die die;
     for (int end = dwarf_child(&parent, &die); end == 0; end = dwarf_siblingof(&die, &die)) {
       const int tag = dwarf_tag(&die);
+      if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site) {
+        if (enclosing) index_call(unit, die, *enclosing);
+        continue;
+      }
       const bool has_code = dwarf_hasattr(&die, DW_AT_low_pc) != 0 || dwarf_hasattr(&die, DW_AT_ranges) != 0;
       std::optional<size_t> inside = enclosing;
       if (has_code && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)) {
@@ -127,7 +161,14 @@ void DwarfIndex::index_functions(Unit& unit) {
         unit.ranges.add(die, unit.functions.size());
         unit.functions.push_back({die, tag == DW_TAG_inlined_subroutine ? enclosing : std::nullopt});
       }
-      if (dwarf_haschildren(&die) > 0) pending.push_back({die, inside});
+      if (has_code && tag == DW_TAG_subprogram) {
+        // A definition, its abstract form and its declaration.
+        std::optional<Dwarf_Die> form = die;
+        for (int forms = 0; form && forms < 3;
+             ++forms, form = die_of(*form, {DW_AT_abstract_origin, DW_AT_specification}))
+          unit.definitions.emplace(form->addr, *inside);
+      }
+      if (dwarf_haschildren(&die) > 0) pending.emplace_back(die, inside);
     }
   }
   unit.ranges.seal();
@@ -135,18 +176,17 @@ void DwarfIndex::index_functions(Unit& unit) {
 }
 
 std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symbol) {
-  const auto found = unit_ranges_.innermost(address);
-  if (!found) return {};
-  Unit& unit = units_[*found];
+  Unit* found = unit_at(address);
+  if (found == nullptr) return {};
+  Unit& unit = *found;
   Dwarf_Line* row = dwarf_getsrc_die(&unit.lines, address);
   int line = 0;
   if (row == nullptr || dwarf_lineno(row, &line) != 0) return {};
-  if (!unit.indexed) index_functions(unit);
 
   std::vector<Location> chain{
       {"", full_path(unit.lines, dwarf_linesrc(row, nullptr, nullptr)), static_cast<uint32_t>(line)}};
   for (auto index = unit.ranges.innermost(address); index;) {
-    auto& [die, inlined_into] = unit.functions[*index];
+    auto& [die, inlined_into, tail_calls] = unit.functions[*index];
     chain.back().function = function_name(unit.tree, die, inlined_into ? "" : symbol);
     chain.back().function_line = static_cast<uint32_t>(number_of(die, DW_AT_decl_line));
     if (inlined_into) {
@@ -159,6 +199,42 @@ std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symb
     for (Location& location : chain) location.compiled_in = folder;
   }
   return chain;
+}
+
+DwarfIndex::Unit* DwarfIndex::unit_at(uint64_t address) {
+  const auto found = unit_ranges_.innermost(address);
+  if (!found) return nullptr;
+  if (!units_[*found].indexed) index_functions(units_[*found]);
+  return &units_[*found];
+}
+
+DwarfIndex::Call DwarfIndex::describe_call(Unit& unit, uint64_t return_address) {
+  Dwarf_Die& callee = unit.callees.at(return_address);
+  const char* symbol = text_of(callee, DW_AT_linkage_name);
+  if (symbol == nullptr) symbol = text_of(callee, DW_AT_name);
+  Call call{return_address, function_name(unit.tree, callee, ""), symbol != nullptr ? symbol : ""};
+  if (unit.definitions.count(callee.addr) == 1) {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr end = 0;
+    dwarf_ranges(&unit.functions[unit.definitions.find(callee.addr)->second].die, 0, &base, &call.target, &end);
+  }
+  return call;
+}
+
+std::optional<DwarfIndex::Call> DwarfIndex::call_at(uint64_t return_address) {
+  Unit* unit = unit_at(return_address - 1);
+  if (unit == nullptr || !unit->callees.contains(return_address)) return std::nullopt;
+  return describe_call(*unit, return_address);
+}
+
+std::vector<DwarfIndex::Call> DwarfIndex::tail_calls_of(uint64_t address) {
+  std::vector<Call> calls;
+  Unit* unit = unit_at(address);
+  const auto function = unit != nullptr ? unit->ranges.innermost(address) : std::nullopt;
+  if (!function) return calls;
+  for (const uint64_t call : unit->functions[unit->host_of(*function)].tail_calls)
+    calls.push_back(describe_call(*unit, call));
+  return calls;
 }
 
 }  // namespace gpuleak::report

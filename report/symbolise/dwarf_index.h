@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "report/symbolise/symbols.h"
@@ -37,10 +38,22 @@ class DwarfIndex {
   // Innermost first; empty if the address has no line. `symbol` is that of the enclosing function, if known.
   std::vector<Location> locate(uint64_t address, std::string_view symbol);
 
+  // A call whose callee the compiler knew.
+  struct Call {
+    uint64_t return_address = 0;
+    std::string callee;
+    std::string symbol;
+    uint64_t target = 0;  // inside the callee; 0 if another unit has it
+  };
+  std::optional<Call> call_at(uint64_t return_address);
+  // Of the function around an address.
+  std::vector<Call> tail_calls_of(uint64_t address);
+
  private:
   struct Function {
     Dwarf_Die die;
     std::optional<size_t> inlined_into;
+    std::vector<uint64_t> tail_calls{};  // by return address; those of inlined functions are their host's
   };
   struct Unit {
     Dwarf_Die lines;  // with split DWARF, the skeleton
@@ -48,9 +61,17 @@ class DwarfIndex {
     bool indexed = false;
     std::vector<Function> functions;
     RangeIndex ranges;
+    std::unordered_map<uint64_t, Dwarf_Die> callees;     // by return address
+    std::unordered_multimap<void*, size_t> definitions;  // into `functions`, by each DIE that stands for one
+
+    [[nodiscard]] size_t host_of(size_t function) const;
   };
 
   static void index_functions(Unit& unit);
+  static void index_call(Unit& unit, Dwarf_Die& site, size_t function);
+  static Call describe_call(Unit& unit, uint64_t return_address);
+  // Indexed; null if no unit has the address.
+  Unit* unit_at(uint64_t address);
 
   std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   std::vector<Unit> units_;

@@ -43,7 +43,7 @@ std::string ElfFile::debug_link() const {
   return name != nullptr ? name : "";
 }
 
-std::string_view ElfFile::section(std::string_view name) const {
+std::pair<uint64_t, std::string_view> ElfFile::placed_section(std::string_view name) const {
   size_t names = 0;
   if (elf_getshdrstrndx(handle(), &names) != 0) return {};
   for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr;
@@ -53,7 +53,8 @@ std::string_view ElfFile::section(std::string_view name) const {
     const char* found = elf_strptr(handle(), names, header.sh_name);
     if (found == nullptr || found != name) continue;
     const Elf_Data* data = elf_rawdata(section, nullptr);
-    if (data != nullptr && data->d_buf != nullptr) return {static_cast<const char*>(data->d_buf), data->d_size};
+    if (data != nullptr && data->d_buf != nullptr)
+      return {header.sh_addr, {static_cast<const char*>(data->d_buf), data->d_size}};
   }
   return {};
 }
@@ -107,11 +108,28 @@ std::string_view ElfFile::function_at(uint64_t address) {
 
 std::vector<ElfFile::Function> ElfFile::parts_of_function_at(uint64_t address) {
   const std::string_view name = function_at(address);
-  if (name.empty()) return {};
+  return name.empty() ? std::vector<Function>() : parts_of(name);
+}
+
+const std::vector<ElfFile::Function>& ElfFile::functions() {
+  if (!indexed_) index_functions();
+  return functions_;
+}
+
+const std::vector<ElfFile::Function>& ElfFile::parts_of(std::string_view symbol) {
+  static const std::vector<Function> none;
   if (by_stem_.empty()) {
-    for (const Function& function : functions_) by_stem_[symbol_stem(function.name)].push_back(function);
+    for (const Function& function : functions()) by_stem_[symbol_stem(function.name)].push_back(function);
   }
-  return by_stem_[symbol_stem(name)];
+  const auto found = by_stem_.find(symbol_stem(symbol));
+  return found != by_stem_.end() ? found->second : none;
+}
+
+uint64_t ElfFile::address_of(std::string_view symbol) {
+  const std::vector<Function>& parts = parts_of(symbol);
+  return std::ranges::count(parts, symbol, &Function::name) == 1
+             ? std::ranges::find(parts, symbol, &Function::name)->start
+             : 0;
 }
 
 std::unique_ptr<ElfFile> find_debug_file(const fs::path& path, const std::string& build_id, const ElfFile* binary,

@@ -28,7 +28,9 @@ class ElfFile {
   [[nodiscard]] Elf* handle() const { return elf_.get(); }
   [[nodiscard]] std::string build_id() const;
   [[nodiscard]] std::string debug_link() const;
-  [[nodiscard]] std::string_view section(std::string_view name) const;
+  [[nodiscard]] std::string_view section(std::string_view name) const { return placed_section(name).second; }
+  // With its address.
+  [[nodiscard]] std::pair<uint64_t, std::string_view> placed_section(std::string_view name) const;
   [[nodiscard]] unsigned machine() const;
   // Empty unless one section has them all.
   [[nodiscard]] std::string_view bytes_at(uint64_t address, uint64_t size) const;
@@ -37,9 +39,14 @@ class ElfFile {
   std::string_view function_at(uint64_t address);
   // That function with its clones, cold parts and parallel regions, by address.
   std::vector<Function> parts_of_function_at(uint64_t address);
+  // By address.
+  const std::vector<Function>& functions();
+  // 0 unless just one function has this symbol.
+  uint64_t address_of(std::string_view symbol);
 
  private:
   void index_functions();
+  const std::vector<Function>& parts_of(std::string_view symbol);
 
   std::unique_ptr<Elf, decltype(&elf_end)> elf_;
   std::vector<Function> functions_;

@@ -9,6 +9,8 @@
 #include "report/symbolise/elf_file.h"
 #include "report/symbolise/names.h"
 #include "report/symbolise/source_files.h"
+#include "report/symbolise/stripped_runtime.h"
+#include "report/symbolise/tail_calls.h"
 
 namespace gpuleak::report {
 namespace {
@@ -39,8 +41,21 @@ class Binary {
     return chain;
   }
 
-  std::string call_number(uint64_t address) {
-    return file_ ? number_call(*file_, debug_file_ ? *debug_file_ : *file_, address) : "";
+  std::string call_number(uint64_t address) { return file_ ? number_call(*file_, names(), address) : ""; }
+
+  TailCalls tail_calls(uint64_t address, std::string_view callee) {
+    return dwarf_ ? find_tail_calls(*dwarf_, names(), address, callee) : TailCalls();
+  }
+
+  const std::vector<TailCalls>& region_ends(std::string_view callee) {
+    const auto [known, added] = region_ends_.try_emplace(std::string(callee));
+    if (added && dwarf_) known->second = find_region_ends(*dwarf_, names(), callee);
+    return known->second;
+  }
+
+  NamelessCode nameless_code(uint64_t address) {
+    if (!has_runtime_) has_runtime_ = mentions("cuGetProcAddress");
+    return *has_runtime_ ? read_nameless_code(*file_, address) : NamelessCode();
   }
 
   [[nodiscard]] bool mentions(std::string_view text) const {
@@ -50,10 +65,14 @@ class Binary {
   [[nodiscard]] const std::string& trouble() const { return trouble_; }
 
  private:
+  ElfFile& names() { return debug_file_ ? *debug_file_ : *file_; }
+
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
   std::unique_ptr<DwarfIndex> dwarf_;
   std::string trouble_;
+  std::map<std::string, std::vector<TailCalls>> region_ends_;  // by callee
+  std::optional<bool> has_runtime_;
 };
 
 class FileSymbols final : public Symbols {
@@ -78,6 +97,22 @@ class FileSymbols final : public Symbols {
 
   Source source_at(const Location& location, const Surroundings& surroundings) override {
     return sources_.at(location, surroundings);
+  }
+
+  SourceCall source_call(const Location& location, const Surroundings& surroundings, std::string_view callee) override {
+    return sources_.call_at(location, surroundings, callee);
+  }
+
+  TailCalls tail_calls(const record::Module& module, uint64_t address, std::string_view callee) override {
+    return binary(module).tail_calls(address, callee);
+  }
+
+  std::vector<TailCalls> region_ends(const record::Module& module, std::string_view callee) override {
+    return binary(module).region_ends(callee);
+  }
+
+  NamelessCode nameless_code(const record::Module& module, uint64_t address) override {
+    return binary(module).nameless_code(address);
   }
 
  private:

@@ -8,8 +8,11 @@ report_libraries += static_library(
     'names.cpp',
     'project_folder.cpp',
     'scopes.cpp',
+    'source_calls.cpp',
     'source_files.cpp',
     'source_text.cpp',
+    'stripped_runtime.cpp',
+    'tail_calls.cpp',
   ),
   kwargs: report_folder,
 )

@@ -125,6 +125,17 @@ std::string readable_name(std::string_view symbol) {
   return name;
 }
 
+std::string variable_name(std::string_view symbol) {
+  constexpr std::string_view kModuleMark = "_MOD_";
+  if (symbol.starts_with("_Z")) return readable_name(symbol);
+  std::string name(symbol.substr(0, symbol.find('@')));
+  if (const size_t mark = name.find(kModuleMark); name.starts_with("__") && mark != std::string::npos)
+    return name.replace(mark, kModuleMark.size(), "::").substr(2);
+  // GCC numbers a function's statics.
+  const size_t last = name.find_last_not_of("0123456789");
+  return last != std::string::npos && name[last] == '.' ? name.substr(0, last) : name;
+}
+
 std::string bare_name(std::string_view function) {
   if (has_c_linkage(function)) return std::string(function);
   std::string name = collapse(collapse(function, '<', '>', ""), '(', ')', "");

@@ -9,6 +9,9 @@ namespace gpuleak::report {
 // Demangles, and drops the return type, clone suffixes and, in a long name, template arguments.
 std::string readable_name(std::string_view symbol);
 
+// Of a global, static or thread-local. Fortran's "__grid_MOD_cells" gives "grid::cells".
+std::string variable_name(std::string_view symbol);
+
 // "ns::Pool<T>::grow(int)" gives "grow": the part that is the same with and without inlining or debug information.
 std::string bare_name(std::string_view function);
 

@@ -134,4 +134,9 @@ Source SourceFiles::at(const Location& location, const Surroundings& surrounding
           found->folder};
 }
 
+SourceCall SourceFiles::call_at(const Location& location, const Surroundings& surroundings, std::string_view callee) {
+  const std::string path = at(location, surroundings).path;
+  return path.empty() ? SourceCall() : read_call(text_of(path).statements, location.line - 1, callee);
+}
+
 }  // namespace gpuleak::report

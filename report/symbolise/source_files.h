@@ -18,6 +18,7 @@ class SourceFiles {
   explicit SourceFiles(std::string root) : root_(std::move(root)) {}
 
   Source at(const Location& location, const Surroundings& surroundings);
+  SourceCall call_at(const Location& location, const Surroundings& surroundings, std::string_view callee);
 
  private:
   struct Text {

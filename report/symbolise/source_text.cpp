@@ -110,9 +110,11 @@ std::vector<Statement> read_statements(std::span<const std::string> lines, std::
   std::map<std::pair<std::string_view, std::string_view>, std::map<std::string_view, uint32_t>> seen;
   for (size_t i = 0; i < statements.size(); ++i) {
     Statement& statement = statements[i];
-    statement.code = without_spaces(std::move(code[i]));
+    statement.code = without_spaces(code[i]);
+    statement.words = std::move(code[i]);
     statement.scope = without_spaces(std::move(scopes[i].name));
-    statement.heading = without_spaces(std::move(scopes[i].heading));
+    statement.heading = without_spaces(scopes[i].heading);
+    statement.heading_words = std::move(scopes[i].heading);
     statement.repeats = seen[{statement.code, statement.scope}][statement.heading]++;
   }
   for (Statement& statement : statements) statement.overloaded = seen[{statement.code, statement.scope}].size() > 1;

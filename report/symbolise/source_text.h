@@ -15,6 +15,9 @@ struct Statement {
   uint32_t repeats = 0;     // how many earlier lines have the same code, scope and heading
   std::string heading{};    // of its function, with the parameters
   bool overloaded = false;  // another overload has the same line, so only the heading tells them apart
+  // The code and the heading with their white space, for finding names in them.
+  std::string words{};
+  std::string heading_words{};
 };
 
 // One for each line. The file's name tells the language. This is no parser, and a scope may be misread; but no two

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "report/format/process_record.h"
-#include "report/symbolise/source_text.h"
+#include "report/symbolise/source_calls.h"
 
 namespace gpuleak::report {
 
@@ -32,6 +32,16 @@ struct Source {
   std::string folder;  // see folder_in_project
 };
 
+// The addresses to which calls would have returned, had they not been jumps. Innermost first.
+using TailCalls = std::vector<uint64_t>;
+
+// What its machine code tells of a call in a function without a symbol.
+struct NamelessCode {
+  std::string runtime_call;     // the public function of a static runtime that it lies in, if any
+  bool calls_directly = false;  // the runtime calls the driver through a pointer
+  bool only_forwards = false;   // as the overloads of cuda_runtime.h do, when not optimised
+};
+
 class Symbols {
  public:
   virtual ~Symbols() = default;
@@ -45,6 +55,21 @@ class Symbols {
   // Tells the call that returns to `address` from its function's others, without lines. Empty if nothing does.
   virtual std::string call_number(const record::Module& module, uint64_t address) = 0;
   virtual Source source_at(const Location& location, const Surroundings& surroundings) = 0;
+
+  // The rest only refine a stack. A `callee` is a function's lasting name.
+  virtual SourceCall source_call(const Location& /*location*/, const Surroundings& /*surroundings*/,
+                                 std::string_view /*callee*/) {
+    return {};
+  }
+  // Those that led from the call that returns to `address` to `callee`, if there is just one way.
+  virtual TailCalls tail_calls(const record::Module& /*module*/, uint64_t /*address*/, std::string_view /*callee*/) {
+    return {};
+  }
+  // Each way in which an OpenMP region of the module ends in `callee`.
+  virtual std::vector<TailCalls> region_ends(const record::Module& /*module*/, std::string_view /*callee*/) {
+    return {};
+  }
+  virtual NamelessCode nameless_code(const record::Module& /*module*/, uint64_t /*address*/) { return {}; }
 };
 
 }  // namespace gpuleak::report

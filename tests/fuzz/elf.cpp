@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <cstring>
 
 #include "interpose/loader/elf_file.h"
 
@@ -9,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   };
   const gpuleak::loader::ElfFile file({data, size});
   require_inside(file.program_headers().data(), file.program_headers().size());
-  file.for_each_function(
-      [&](std::string_view name, uint64_t /*address*/) { require_inside(name.data(), name.size()); });
+  file.for_each_symbol(
+      [&](const gpuleak::loader::Symbol& symbol) { require_inside(symbol.name, std::strlen(symbol.name)); });
   return 0;
 }

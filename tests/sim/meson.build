@@ -14,7 +14,8 @@ sim_driver = shared_library('cuda',
   dependencies: sim_dependencies,
   gnu_symbol_visibility: 'hidden',
   # cuGetProcAddress must give the driver's own functions, not those of a preload with the same names.
-  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete',
+  # Like the real one, it has a C++ library of its own, and so calls malloc itself.
+  link_args: ['-Wl,-Bsymbolic-functions', '-Wl,-z,nodelete', '-static-libstdc++',
               '-Wl,--version-script=' + meson.current_source_dir() / 'driver/exports.map'],
   link_depends: 'driver/exports.map',
   cpp_args: ['-g0'] + cpp.get_supported_arguments('-fno-ipa-icf', '-Wno-psabi'),

@@ -12,6 +12,7 @@
 #include "report/format/text_tools.h"
 #include "report/merge/gatherer.h"
 #include "report/policy/gate.h"
+#include "report/policy/lost_leaks.h"
 #include "report/symbolise/file_symbols.h"
 #include "report/system/files.h"
 
@@ -43,6 +44,15 @@ Loader::Loader(AnalysisOptions options)
       throw InputError("--own needs the name of a library or module, such as --own NCCL");
     libraries_.own(report::trim(pattern));
   }
+  for (const std::string& pattern : options_.wrappers) {
+    const std::string_view name = report::trim(pattern);
+    if (name.empty() || name == report::kNoWrapper || name.find_first_of("(<") != std::string_view::npos) {
+      throw InputError(
+          "--wrapper needs the name of a function without its parameters, such as --wrapper Pool::get, or --wrapper "
+          "not:allocate_grid");
+    }
+    libraries_.name_wrapper(name);
+  }
   for (const std::string& file : options_.suppression_files) {
     std::ranges::move(report::parse_suppressions(report::read_text_file(file, report::kLargestSmallFile), file),
                       std::back_inserter(suppressions_));
@@ -56,8 +66,10 @@ report::Report Loader::load(const std::vector<std::filesystem::path>& paths, con
   Progress progress(listing.runs.size() + listing.others.size(), options_.progress);
   for (const std::vector<report::Entry>* entries : {&listing.runs, &listing.others})
     gather(*entries, gatherer, progress);
-  report::Report result = gatherer.finish(!options_.own.empty() || !options_.library_files.empty());
+  report::Report result =
+      gatherer.finish(!options_.own.empty() || !options_.wrappers.empty() || !options_.library_files.empty());
   suppress(result, suppressions_);
+  if (options_.only_lost_leaks) allow_referenced(result);
   require_cuda(result, options_.allow_no_cuda);
   return result;
 }

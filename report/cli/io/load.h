@@ -18,10 +18,12 @@ using report::InputError;
 
 struct AnalysisOptions {
   std::vector<std::string> own;
+  std::vector<std::string> wrappers;
   std::vector<std::string> library_files;
   std::vector<std::string> suppression_files;
   std::vector<std::string> debug_folders;
   std::string source_root;  // where else to look for sources; empty if none was given
+  bool only_lost_leaks = false;
   bool allow_no_cuda = false;
   bool progress = false;  // a bar on stderr, if that is a terminal and reading takes a while
 };

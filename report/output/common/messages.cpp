@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "report/model/phrases.h"
 #include "report/model/wording.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
@@ -50,6 +51,8 @@ std::string summary_of(const Finding& finding, const Report& report) {
   if (finding.site && !finding.site->function.empty()) text += ", in " + safe(finding.site->function);
   text += '.';
   if (!finding.change_detail.empty()) text += fmt::format(" It is {}.", safe(finding.change_detail));
+  if (!finding.tests.empty()) text += fmt::format(" It happened in {}.", safe(format_tests(finding.tests)));
+  if (!finding.held_by.empty()) text += fmt::format(" It is still referenced by {}.", safe(finding.held_by));
   for (const std::string& note : finding.notes) text += fmt::format(" Note: {}.", safe(note));
   if (!finding.help.empty()) text += fmt::format(" Help: {}.", safe(finding.help));
   if (const std::string commands = seen_in(finding, report); !commands.empty()) text += ' ' + commands;

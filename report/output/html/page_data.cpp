@@ -51,7 +51,7 @@ Json describe(const Process& process) {
           {"pid", process.pid},
           {"command", terminal_safe(format_command(process.command))},
           {"ending", ending_of(process)},
-          {"failed", process.ending.failed() || process.end() == End::killed},
+          {"failed", (process.ending.failed() && !process.death_test) || process.end() == End::killed},
           {"firstToFail", process.first_to_fail},
           {"start", process.start},
           {"seconds", process.seconds},

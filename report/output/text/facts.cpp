@@ -99,6 +99,11 @@ void add_commands(Facts& facts, const Finding& finding, const Report& report) {
   }
 }
 
+void add_reach(Facts& facts, const Finding& finding) {
+  if (finding.reach == Reach::lost) facts.emplace_back("lost: nothing refers to it any more");
+  if (!finding.held_by.empty()) facts.push_back("still referenced by " + finding.held_by);
+}
+
 void add_growth(Facts& facts, const Growth& growth) {
   std::string text = fmt::format("it grew by {} for {}", format_rate(growth), format_duration(growth.seconds));
   if (growth.bytes_per_second > 0 && growth.count_per_second > 0) {
@@ -171,6 +176,8 @@ std::vector<std::string> facts_of(const Finding& finding, const Report& report, 
   Facts facts;
   if (!finding.change_detail.empty()) facts.push_back(finding.change_detail);
   if (!finding.names.empty()) facts.push_back("named " + format_list(finding.names));
+  if (!finding.tests.empty()) facts.push_back("in " + format_tests(finding.tests));
+  add_reach(facts, finding);
   add_circumstances(facts, finding, report);
   add_rank_shares(facts, finding, report);
   add_commands(facts, finding, report);

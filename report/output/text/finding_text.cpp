@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
@@ -36,26 +37,52 @@ std::string brief_history(const Finding& finding, const RenderOptions& options) 
   return describe_call(*trace) + (site != nullptr ? " at " + format_place(*site, options.source_root) : "");
 }
 
+std::string history_of_path(const Finding& finding, const Path& path, const RenderOptions& options, size_t depth) {
+  Page history(false);
+  write_history(history, finding, path.stacks, options, depth);
+  return history.text();
+}
+
+// Stacks are cut only below the frame in which they part. The number of lines that were cut does not tell them apart.
+size_t depth_to_differ(const Finding& finding, const std::vector<std::pair<std::string, Path>>& distinct,
+                       const RenderOptions& options) {
+  for (size_t depth = kUsualDepth;; ++depth) {
+    std::set<std::string> texts;
+    bool any_cut = false;
+    for (const auto& [whole, path] : distinct) {
+      std::string text = history_of_path(finding, path, options, depth);
+      any_cut |= text != whole;
+      for (size_t at = 0; (at = text.find(" more (--full-stacks)", at + 1)) != std::string::npos;) {
+        const size_t start = text.rfind(' ', at - 1);
+        text.erase(start, at - start);
+      }
+      texts.insert(std::move(text));
+    }
+    if (texts.size() == distinct.size() || !any_cut) return depth;
+  }
+}
+
 void write_paths(Page& page, const Finding& finding, const RenderOptions& options) {
+  constexpr size_t kUncut = 1 << 20;
   if (finding.paths.empty()) return write_history(page, finding, finding.stacks, options);
   // Paths that differ only in folded frames read the same, and are shown as one.
   std::vector<std::pair<std::string, Path>> distinct;
   size_t left_out = 0;
   for (const Path& path : finding.paths) {
-    Page history(false);
-    write_history(history, finding, path.stacks, options);
-    const auto same = std::ranges::find(distinct, history.text(), &std::pair<std::string, Path>::first);
+    const std::string history = history_of_path(finding, path, options, kUncut);
+    const auto same = std::ranges::find(distinct, history, &std::pair<std::string, Path>::first);
     if (same != distinct.end()) {
       add(same->second.usage, path.usage);
     } else if (options.full_stacks || distinct.size() < kMostPaths) {
-      distinct.emplace_back(history.text(), Path{path.severity, path.usage, {}, path.stacks});
+      distinct.emplace_back(history, Path{path.severity, path.usage, {}, path.stacks});
     } else {
       ++left_out;
     }
   }
+  const size_t depth = depth_to_differ(finding, distinct, options);
   for (const auto& [text, path] : distinct) {
     if (distinct.size() > 1) page.line(Ink::strong, "  " + format_amount(finding.resource, path.usage) + ":");
-    write_history(page, finding, path.stacks, options);
+    write_history(page, finding, path.stacks, options, depth);
   }
   if (left_out > 0) page.line(fmt::format("  and by {} (--full-stacks)", format_count(left_out, "other path")));
 }

@@ -6,19 +6,21 @@
 
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
+#include "report/symbolise/names.h"
 
 namespace gpuleak::report {
 namespace {
 
-constexpr size_t kMostLines = 6;
 constexpr size_t kDeepestIndent = 40;
 
-// From the user's line outwards. Libraries that call back take one line, and the system's frames none.
+// From the user's line outwards. Libraries that call back take one line, the system's frames none, and a
+// test framework ends the stack.
 std::vector<std::string> folded_lines(const Trace& trace, std::string_view root) {
   std::vector<std::string> lines;
   std::string_view library;
   for (size_t i = trace.site.value_or(0); i < trace.frames.size(); ++i) {
     const Frame& frame = trace.frames[i];
+    if (frame.role == Role::test) break;
     if (frame.role == Role::library) library = frame.library;
     if (frame.role > Role::package) continue;
     if (!library.empty()) lines.push_back(fmt::format("... through {}", std::exchange(library, {})));
@@ -28,9 +30,11 @@ std::vector<std::string> folded_lines(const Trace& trace, std::string_view root)
   return lines;
 }
 
-std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& options) {
+std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& options, size_t depth) {
   const Frame* site = trace.site_frame();
-  const bool stripped = site != nullptr && site->function.empty() && site->file.empty() && trace.owner == kApplication;
+  // Unless its static runtime was recognised, that may be the site.
+  const bool stripped =
+      site != nullptr && site->function.empty() && site->file.empty() && trace.site == 0 && trace.owner == kApplication;
   const bool whole = options.full_stacks || stripped;
   std::vector<std::string> lines;
   if (whole || site == nullptr) {
@@ -38,9 +42,9 @@ std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& op
   } else {
     lines = folded_lines(trace, options.source_root);
   }
-  if (!whole && lines.size() > kMostLines + 1) {
-    const size_t more = lines.size() - kMostLines;
-    lines.resize(kMostLines);
+  if (!whole && lines.size() > depth + 1) {
+    const size_t more = lines.size() - depth;
+    lines.resize(depth);
     lines.push_back(fmt::format("... {} more (--full-stacks)", more));
   } else if (trace.truncated) {
     lines.emplace_back("... deeper frames were not recorded");
@@ -48,10 +52,11 @@ std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& op
   return lines;
 }
 
-void write_stack(Page& page, std::string_view event, const TraceRef& trace, const RenderOptions& options) {
+void write_stack(Page& page, std::string_view event, const TraceRef& trace, const RenderOptions& options,
+                 size_t depth) {
   if (!trace) return;
   const std::string lead = fmt::format("  {} by {}", event, describe_call(*trace));
-  const std::vector<std::string> lines = stack_lines(*trace, options);
+  const std::vector<std::string> lines = stack_lines(*trace, options, depth);
   if (lines.empty()) return page.line(lead);
   const bool beside = lead.size() <= kDeepestIndent;
   if (!beside) page.line(lead);
@@ -65,15 +70,20 @@ void write_stack(Page& page, std::string_view event, const TraceRef& trace, cons
 }  // namespace
 
 std::string describe_call(const Trace& trace) {
-  if (trace.owner == kApplication) return trace.call;
+  if (trace.owner == kApplication) {
+    const Frame* wrapper = trace.wrapper();
+    return wrapper != nullptr ? fmt::format("{} through {}", trace.call, qualified_name(wrapper->function))
+                              : trace.call;
+  }
   return fmt::format("{} inside {}{}", trace.call, trace.owner, trace.entry.empty() ? "" : ", through " + trace.entry);
 }
 
-void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options) {
-  write_stack(page, row_of(finding.resource).acquired, stacks.acquired, options);
-  write_stack(page, "imported", stacks.imported, options);
-  write_stack(page, fill_in(row_of(finding.kind).earlier_event, finding), stacks.released, options);
-  write_stack(page, fill_in(row_of(finding.kind).offending_event, finding), stacks.offending, options);
+void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options,
+                   size_t depth) {
+  write_stack(page, row_of(finding.resource).acquired, stacks.acquired, options, depth);
+  write_stack(page, "imported", stacks.imported, options, depth);
+  write_stack(page, fill_in(row_of(finding.kind).earlier_event, finding), stacks.released, options, depth);
+  write_stack(page, fill_in(row_of(finding.kind).offending_event, finding), stacks.offending, options, depth);
 }
 
 }  // namespace gpuleak::report

@@ -5,7 +5,10 @@
 
 namespace gpuleak::report {
 
-void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options);
+constexpr size_t kUsualDepth = 6;  // lines of a stack
+
+void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options,
+                   size_t depth = kUsualDepth);
 
 // "cuMemAlloc inside Open MPI, through MPI_Irecv"
 std::string describe_call(const Trace& trace);

@@ -45,6 +45,16 @@ Findings addresses_of(const std::vector<Finding>& findings) {
 // The usual advice for what a library holds is to do nothing. It has other advice where it may be the application's.
 bool needs_nothing(const Finding* held) { return held->help == advice(*held); }
 
+std::string sum_up(Excuse excuse, const Findings& findings) {
+  switch (excuse) {
+    case Excuse::singleton: return total_of(findings) + " kept by singletons (--notes lists them)";
+    case Excuse::referenced: return total_of(findings) + " still referenced at the exit (--notes lists them)";
+    case Excuse::death_test: return format_count(findings.size(), "fault") + " in death tests (--notes lists them)";
+    case Excuse::none: break;
+  }
+  return total_of(findings) + " held until the exit, as is usual";
+}
+
 void write_suppressions(Page& page, const Report& report) {
   for (const SuppressionUse& use : report.suppressions) {
     const std::string bytes = use.usage.bytes > 0 ? " (" + format_bytes(use.usage.bytes) + ")" : "";
@@ -60,15 +70,17 @@ void write_suppressions(Page& page, const Report& report) {
 void summarise_notes(Page& page, const Report& report, const RenderOptions& options) {
   std::map<std::string_view, Findings> libraries;
   Findings unfinished;
-  Findings usual;
+  std::map<Excuse, Findings> excused;
   for (const Finding& finding : report.findings) {
     if (finding.severity != Severity::note || finding.owner == kCudaRuntime) continue;
-    if (!is_about_holding(finding.kind)) {
+    if (finding.excuse != Excuse::none) {
+      excused[finding.excuse].push_back(&finding);
+    } else if (!is_about_holding(finding.kind)) {
       write_note(page, one_line(finding, options) + (finding.kind == Kind::out_of_memory ? "; a retry succeeded" : ""));
     } else if (finding.owner != kApplication) {
       if (!row_of(finding.resource).bookkeeping) libraries[finding.owner].push_back(&finding);
     } else if (finding.kind == Kind::leak) {
-      usual.push_back(&finding);
+      excused[Excuse::none].push_back(&finding);
     } else if (!row_of(finding.resource).bookkeeping) {
       unfinished.push_back(&finding);
     }
@@ -77,7 +89,7 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
     write_note(page, total_of(unfinished) + " not released yet; only an exit would make these leaks");
     list_first(page, unfinished, kMostListed, options);
   }
-  if (!usual.empty()) write_note(page, total_of(usual) + " held until the exit, as is usual");
+  for (const auto& [excuse, findings] : excused) write_note(page, sum_up(excuse, findings));
   size_t left = libraries.size();
   for (const auto& [owner, held] : libraries) {
     const char* whose =

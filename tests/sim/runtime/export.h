@@ -62,11 +62,15 @@ struct Forward<Call> {
 #define SIM_SAVE_REGISTERS() __asm__ volatile("" ::: "memory")
 #endif
 
+// A real one refers to its own name, for profilers. By that gpuleak knows it in a stripped program.
+#define SIM_MENTION(name) __asm__ volatile("" ::"r"(&(name)[0]))
+
 // The assembler label keeps the symbol apart from whatever this version of the headers declares under its name.
 #define SIM_DEFINE_EXPORT(id, symbol, when, per_thread, work)                     \
   SIM_PUBLIC cudaError_t id(SIM_PARAMETERS(sim::Entry<work>)) __asm__(symbol);    \
   extern "C" cudaError_t id(SIM_PARAMETERS(sim::Entry<work>)) {                   \
     SIM_SAVE_REGISTERS();                                                         \
+    SIM_MENTION(symbol);                                                          \
     return sim::Entry<work>::call<sim::Context::when, per_thread>(SIM_ARGUMENTS); \
   }                                                                               \
   static_assert(true)

@@ -11,8 +11,9 @@ TEST_CASE("A symbol table is read from a whole file only") {
   file.seekg(0).read(content.data(), static_cast<std::streamsize>(content.size()));
   const auto has_main = [&](size_t size) {
     bool found = false;
-    loader::ElfFile(std::as_bytes(std::span(content).first(size)))
-        .for_each_function([&](std::string_view name, uint64_t address) { found |= name == "main" && address != 0; });
+    loader::ElfFile(std::as_bytes(std::span(content).first(size))).for_each_symbol([&](const loader::Symbol& symbol) {
+      found |= symbol.name == std::string_view("main") && symbol.address != 0;
+    });
     return found;
   };
   CHECK(has_main(content.size()));
