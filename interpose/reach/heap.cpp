@@ -160,7 +160,9 @@ void Heap::drop_fast_bins(uintptr_t state) {
       return item_around(arenas_, chunk) != nullptr &&
              (memory_.word(chunk + kWord) & ~kSizeFlags) == (bin + 2) * kGrain;
     };
-    for (uintptr_t chunk = memory_.word(state + kGrain + bin * kWord); fits(chunk) && take(chunk + kGrain);) {
+    for (uintptr_t chunk = memory_.word(state + kGrain + bin * kWord); fits(chunk);) {
+      memory_.check_time();
+      take(chunk + kGrain);
       // Since glibc 2.32 a link is mixed with its own address.
       const uintptr_t link = memory_.word(chunk + kGrain);
       chunk = fits(link) ? link : link ^ ((chunk + kGrain) >> kPageBits);
