@@ -1,6 +1,7 @@
 #include "report/attribute/origins.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "report/attribute/wrappers.h"
 #include "report/symbolise/names.h"
@@ -61,6 +62,26 @@ void find_keeper(Origin& origin, const Trace& trace, const KnownLibraries& libra
 
 }  // namespace
 
+Place Origins::place_of_site(const Trace& trace, const Modules& modules) {
+  const Frame* site = trace.site_frame();
+  return place_of(trace, site != nullptr ? frames_.facts_of(*site, modules) : SiteFacts());
+}
+
+void Origins::mark_other_sites(Trace& trace, bool may_be_wrapper, const Modules& modules) {
+  const std::optional<size_t> site = trace.site;
+  const std::optional<size_t> caller = may_be_wrapper ? caller_of_site(trace) : std::nullopt;
+  bool innermost = true;
+  for (size_t i = 0; i < trace.frames.size(); ++i) {
+    Frame& frame = trace.frames[i];
+    const bool is_folded = frame.role == Role::allocator && i < site.value_or(trace.frames.size());
+    frame.place.clear();
+    if (i != caller && !(is_folded && (std::exchange(innermost, false) || frame.guessed))) continue;
+    trace.site = i;
+    frame.place = hash_of(place_of_site(trace, modules));
+  }
+  trace.site = site;
+}
+
 void Origins::settle_site(Origin& origin, Trace trace, const Modules& modules) {
   origin.may_be_wrapper = false;
   while (const std::optional<size_t> caller = caller_of_site(trace)) {
@@ -75,9 +96,8 @@ void Origins::settle_site(Origin& origin, Trace trace, const Modules& modules) {
     }
     take_for_wrapper(trace);
   }
-  const Frame* site = trace.site_frame();
-  origin.place =
-      &*places_.insert(place_of(trace, site != nullptr ? frames_.facts_of(*site, modules) : SiteFacts())).first;
+  mark_other_sites(trace, origin.may_be_wrapper, modules);
+  origin.place = &*places_.insert(place_of_site(trace, modules)).first;
   origin.trace = std::make_shared<const Trace>(std::move(trace));
 }
 

@@ -44,6 +44,9 @@ class Origins {
   using Modules = FrameFinder::Modules;
 
   Origin make_origin(const record::Stack& stack, const Modules& modules, const std::string& directory);
+  Place place_of_site(const Trace& trace, const Modules& modules);
+  // A rule with an id must outlast another guess, as when a function gains a caller.
+  void mark_other_sites(Trace& trace, bool may_be_wrapper, const Modules& modules);
   // Passes over the wrappers that their names give away, and fills in what depends on the site.
   void settle_site(Origin& origin, Trace trace, const Modules& modules);
   // The same stack, with its site's function taken for a wrapper.

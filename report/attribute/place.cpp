@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <charconv>
 #include <tuple>
 
 #include "report/format/text_tools.h"
 #include "report/symbolise/names.h"
+#include "report/symbolise/project_folder.h"
 
 namespace gpuleak::report {
 namespace {
@@ -62,6 +64,20 @@ Place place_of(const Trace& trace, const SiteFacts& facts) {
   if (site.file.empty()) return place_by_code(trace, *trace.site, facts);
   return facts.source.statement.code.empty() ? place_by_line(site, call_at_site(trace), facts)
                                              : place_by_text(site, facts.source);
+}
+
+std::string digest(std::string_view text, std::string_view earlier) {
+  uint64_t hash = 0;
+  std::from_chars(earlier.data(), earlier.data() + earlier.size(), hash, 16);
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string hash_of(const Place& place) {
+  // The same whether the project's top was found or the compiler ran there.
+  const std::string_view folder = below_top(place.folder);
+  return digest(
+      fmt::format("{}{}{}{}", folder, folder.empty() ? "" : "/", place.name, place.overloaded ? place.heading : ""));
 }
 
 const std::string& call_at_site(const Trace& trace) { return trace.owner == kApplication ? trace.call : trace.entry; }

@@ -36,6 +36,12 @@ struct SiteFacts {
 // `facts` is ignored if the trace has no site.
 Place place_of(const Trace& trace, const SiteFacts& facts);
 
+// FNV-1a in 16 digits, because an id must not change with the standard library. It can go on from an earlier one.
+std::string digest(std::string_view text, std::string_view earlier = "cbf29ce484222325");
+
+// The part of a finding's id that comes from its place.
+std::string hash_of(const Place& place);
+
 // The call that the site made, as its author knows it.
 const std::string& call_at_site(const Trace& trace);
 

@@ -64,7 +64,7 @@ std::set<LineKey> lines_used_like_wrappers(const record::Process& process, const
   std::map<LineKey, Use> uses;
   for (const record::Release& release : process.releases) {
     const Origin& acquired = *origins.at(release.acquired);
-    if (!acquired.may_be_wrapper) continue;
+    if (!acquired.may_be_wrapper || acquired.library != nullptr) continue;
     const std::string& function = acquired.trace->site_frame()->function;
     const std::vector<Frame>& releasing = origins.at(release.released)->trace->frames;
     uses[acquired.line].released_inside |= std::ranges::find(releasing, function, &Frame::function) != releasing.end();

@@ -104,6 +104,8 @@ class Reader {
   void add_release(const ledger::Site& site) {
     constexpr size_t kMostReleases = 2048;
     if (site.released == 0 || checkpoint_ != 0 || releases_.size() == kMostReleases) return;
+    // The runtime acquires these for itself, under whichever line is the first to call it.
+    if (row_of(checked(site.resource)).one_per_process) return;
     if (view_.get<ledger::Stack>(site.stack).python != 0 || !releases_.emplace(site.stack, site.released).second)
       return;
     process_.releases.push_back({stack(site.stack), stack(site.released)});

@@ -5,24 +5,11 @@
 #include <algorithm>
 #include <map>
 
-#include "report/symbolise/project_folder.h"
-
 namespace gpuleak::report {
 namespace {
 
-// FNV-1a, because an id must not change with the standard library.
-std::string digest(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
-}
-
 void give_long_id(Finding& finding, const Place& place) {
-  // The same whether the project's top was found or the compiler ran there.
-  const std::string_view folder = below_top(place.folder);
-  finding.id = digest(fmt::format("{}{}{}{}|{}|{}|{}", folder, folder.empty() ? "" : "/", place.name,
-                                  place.overloaded ? place.heading : "", finding.owner, name_of(finding.kind),
-                                  name_of(finding.resource)));
+  finding.id = id_at(hash_of(place), finding);
   finding.id_basis = {digest(place.name), place.folder, place.build, place.heading.empty() ? "" : digest(place.heading),
                       place.overloaded};
 }
@@ -50,6 +37,10 @@ void tell_from_twins(Finding& finding) {
 }
 
 }  // namespace
+
+std::string id_at(std::string_view place, const Finding& finding) {
+  return digest(fmt::format("|{}|{}|{}", finding.owner, name_of(finding.kind), name_of(finding.resource)), place);
+}
 
 bool are_twins(const Finding& a, const Finding& b) {
   const auto line_of = [](const Finding& finding) {

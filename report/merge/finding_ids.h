@@ -13,6 +13,9 @@ inline bool is_same_id(std::string_view a, std::string_view b) {
   return !a.empty() && !b.empty() && (a.starts_with(b) || b.starts_with(a));
 }
 
+// The long id that this fault has at the place with that hash.
+std::string id_at(std::string_view place, const Finding& finding);
+
 // Whether they are one line's fault, told apart only by its reach or its excuse. Their ids then start alike.
 bool are_twins(const Finding& a, const Finding& b);
 

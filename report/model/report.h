@@ -69,6 +69,7 @@ struct Frame {
   bool guessed = false;                // that it is a wrapper; in a stripped runtime, its name
   bool recovered = false;              // it ended in a tail call, and so was not on the stack
   std::optional<Standing> standing{};  // with `source`
+  std::string place{};                 // see hash_of; only where another guess about wrappers would put the site
 };
 
 // One call and how the program got there.

@@ -55,6 +55,7 @@ struct ReportFields {
     io.if_set("guessed", frame.guessed);
     io.if_set("recovered", frame.recovered);
     io.if_set("standing", frame.standing);
+    io.if_set("place", frame.place);
   }
 
   // Without its frames, which are listed under "stacks".

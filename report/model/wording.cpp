@@ -49,6 +49,8 @@ std::string fill_in(const Wordings& wordings, const Finding& finding) {
   const Usage& usage = finding.usage;
   const bool library = holds(When::library, finding);
   const std::string release(release_for(finding));
+  // What a wrapper hands out goes back to it, and may be a piece of a pool.
+  const bool is_wrapped = stacks.acquired && stacks.acquired->wrapper() != nullptr;
   return fmt::format(
       fmt::runtime(wording->text),
       fmt::arg("amount", format_amount(finding.resource, usage)),  // not for uses, whose sizes add up to nothing real
@@ -61,7 +63,7 @@ std::string fill_in(const Wordings& wordings, const Finding& finding) {
       fmt::arg("library_in", library ? finding.owner + " in " : ""),
       fmt::arg("call", stacks.offending ? stacks.offending->call : "CUDA"),
       fmt::arg("earlier_call", stacks.released ? stacks.released->call : ""), fmt::arg("release", release),
-      fmt::arg("release_it", release.empty() ? "release it" : "call " + release));
+      fmt::arg("release_it", release.empty() || is_wrapped ? "release it" : "call " + release));
 }
 
 std::string headline(const Finding& finding) {

@@ -22,8 +22,9 @@ void allow(Finding& leak) {
 }
 
 void explain_doubt(Finding& leak) {
-  const std::string note = "--leaks lost cannot spare it, since whether it is still referenced is unknown" +
-                           (leak.reach_doubt.empty() ? "" : ": " + leak.reach_doubt);
+  if (leak.reach_doubt.empty()) return;
+  const std::string note =
+      "--leaks lost cannot spare it, since whether it is still referenced is unknown: " + leak.reach_doubt;
   if (std::ranges::count(leak.notes, note) == 0) leak.notes.push_back(note);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <span>
 
 #include "report/format/setting_lines.h"
 #include "report/format/text_tools.h"
@@ -75,10 +76,9 @@ class IdIndex {
 };
 
 // The site may lie in a wrapper that was not recognised, so a rule also names the functions that call it.
-std::vector<std::string> nearest_callers(const Finding& finding, const Stacks& stacks) {
+std::vector<std::string> nearest_callers(const Finding& finding, const Trace* trace) {
   constexpr size_t kNamedCallers = 2;
   std::vector<std::string> names;
-  const Trace* trace = leading_trace(stacks);
   if (finding.owner != kApplication || !finding.site) return names;
   for (const Frame* frame : CallPath(trace, {}).callers()) {
     if (is_made_by_compiler(frame->function)) continue;
@@ -92,11 +92,38 @@ std::vector<std::string> nearest_callers(const Finding& finding, const Stacks& s
 }
 
 // As far as both go, since a worker thread's stack ends sooner.
-bool has_callers(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
+bool has_callers(const Suppression& rule, const Finding& finding, const Trace* trace) {
   if (rule.callers.empty()) return true;
-  const std::vector<std::string> callers = nearest_callers(finding, stacks);
+  const std::vector<std::string> callers = nearest_callers(finding, trace);
   const auto [in_rule, in_path] = std::ranges::mismatch(rule.callers, callers);
   return in_rule == rule.callers.end() || in_path == callers.end();
+}
+
+// Where another guess about wrappers would put a path's site, and the id that the finding would then have.
+struct OtherSite {
+  const Trace* trace;
+  size_t frame;
+  std::string id;
+
+  [[nodiscard]] bool is_named_by(const Suppression& rule, const Finding& finding) const {
+    if (!is_same_id(id, id_in(rule)) || !applies_to(rule, finding)) return false;
+    Trace seen = *trace;
+    seen.site = frame;
+    for (Frame& outer : std::span(seen.frames).subspan(frame)) {
+      if (outer.guessed) outer.role = Role::application;
+    }
+    return has_callers(rule, finding, &seen);
+  }
+};
+
+std::vector<OtherSite> other_sites(const Finding& finding, const Stacks& stacks) {
+  std::vector<OtherSite> sites;
+  for (const Trace* trace : std::set{stacks.offending.get(), leading_trace(stacks)}) {
+    for (size_t i = 0; trace != nullptr && i < trace->frames.size(); ++i) {
+      if (!trace->frames[i].place.empty()) sites.push_back({trace, i, id_at(trace->frames[i].place, finding)});
+    }
+  }
+  return sites;
 }
 
 bool matches(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
@@ -187,9 +214,12 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
   for (Finding& finding : report.findings) {
     std::map<size_t, std::vector<Path>> by_rule;  // rules.size() for none
     for (Path& path : paths_of(finding)) {
+      const std::vector<OtherSite> others = other_sites(finding, path.stacks);
       const auto rule = std::ranges::find_if(rules, [&](const Suppression& r) {
         if (!has_id(r.pattern)) return matches(r, finding, path.stacks);
-        return std::ranges::count(named[&r - rules.data()], &finding) > 0 && has_callers(r, finding, path.stacks);
+        if (std::ranges::count(named[&r - rules.data()], &finding) > 0)
+          return has_callers(r, finding, leading_trace(path.stacks));
+        return std::ranges::any_of(others, [&](const OtherSite& other) { return other.is_named_by(r, finding); });
       });
       by_rule[rule - rules.begin()].push_back(std::move(path));
     }
@@ -221,7 +251,7 @@ std::string generate_suppressions(const Report& report) {
     if (ids.named_by(rule).empty()) rule.pattern = std::string(kIdStart) + finding.id;
     for (const Path& path : paths_of(finding)) {
       if (path.severity == Severity::note) continue;
-      rule.callers = nearest_callers(finding, path.stacks);
+      rule.callers = nearest_callers(finding, leading_trace(path.stacks));
       if (written.insert(rule_text(rule)).second)
         text += fmt::format("\n{}\n{}\n", comment_on(finding), rule_text(rule));
     }

@@ -36,7 +36,8 @@ Held from_holding(const record::Holding& holding, const ProcessView& view) {
   // The search knows nothing of --own and --libraries.
   if (held.owner == kApplication) held.reach = holding.reach;
   if (held.reach == Reach::referenced) held.held_by = describe_root(holding);
-  if (held.reach == Reach::unknown) held.reach_doubt = view.record.reach_doubt;
+  if (held.reach == Reach::unknown)
+    held.reach_doubt = view.record.reach_doubt.empty() ? "it was not searched for" : view.record.reach_doubt;
   if (holding.device == kOnHost && occupies_gpu(holding.resource)) held.notes.emplace_back("this is host memory");
   if (holding.held_by_descriptor && exited) {
     held.help = "its handle was released, but the descriptor from cuMemExportToShareableHandle keeps it: close that";

@@ -148,7 +148,10 @@ std::string lasting_name(std::string_view function) {
 }
 
 std::string qualified_name(std::string_view function) {
-  const std::string name = collapse(without_template_arguments(without_rust_hash(function)), '(', ')', "");
+  std::string name = collapse(without_template_arguments(without_rust_hash(function)), '(', ')', "");
+  // Thrust and CUB hide their version in an inline namespace, such as THRUST_300001_SM_900_NS.
+  if (const size_t end = name.find("_NS::"); end != std::string::npos && name.find("::") < end)
+    name.erase(name.rfind("::", end), end + 3 - name.rfind("::", end));
   return name.substr(0, name.find(' '));
 }
 

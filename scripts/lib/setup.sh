@@ -29,6 +29,7 @@ is_present() {
     fuzzer) compiles "$name" -fsanitize=fuzzer,address <<<'extern "C" int LLVMFuzzerTestOneInput() { return 0; }' ;;
     meson) printf '%s\n' "$name" "$(meson --version)" | sort --version-sort --check ;;
     package) pkg-config --exists "${name/</ < }" ;;
+    header) compiles g++ -E -include "$name" <<<'' ;;
     library) [[ -e $cache/build/lib/$name ]] || PATH=$PATH:/sbin ldconfig -p | grep -F "$name" ;;
     module) "$python" -c "import $name" ;;
   esac >/dev/null 2>&1

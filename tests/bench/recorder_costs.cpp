@@ -10,8 +10,10 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <random>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -96,6 +98,18 @@ void hold_through(long path, int digits, long count) {
   }
 }
 
+// Blocks that each point to one anywhere else, so that a search meets them in no order. The leak is lost.
+void** heap_root = nullptr;
+void fill_heap(long mebibytes, long block_bytes) {
+  std::vector<void**> blocks(static_cast<size_t>((mebibytes << 20) / block_bytes));
+  // A block's header takes a word.
+  const size_t words = static_cast<size_t>(block_bytes) / sizeof(void*) - 1;
+  for (void**& block : blocks) std::fill_n(block = new void*[words], words, &heap_root);
+  std::ranges::shuffle(blocks, std::mt19937(std::random_device()()));
+  for (void** block : blocks) *block = std::exchange(heap_root, block);
+  hold_through(0, 0, 1);
+}
+
 void print_with_memory(double time) {
   long pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -104,7 +118,7 @@ void print_with_memory(double time) {
 
 }  // namespace
 
-// recorder_costs memory|event|use|backtrace CALLS THREADS, or: recorder_costs hold RESOURCES STACKS
+// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: heap MIB BLOCK_BYTES
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const std::string what = argv[1];
@@ -113,8 +127,9 @@ int main(int argc, char** argv) {
   must(cuInit(0));
   must(cuDevicePrimaryCtxRetain(&context, 0));
   must(cuCtxSetCurrent(context));
-  if (what == "hold") {
-    for (long path = 0; path < ways; ++path) hold_through(path, 5, amount / ways);
+  if (what == "hold" || what == "heap") {
+    if (what == "heap") fill_heap(amount, ways);
+    for (long path = 0; what == "hold" && path < ways; ++path) hold_through(path, 5, amount / ways);
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     print_with_memory(std::chrono::duration<double>(now).count());
     return 0;

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Measure the recorder's own costs on the simulator: time for each call, start-up, memory, exit and report.
+"""Measure the recorder's own costs on the simulator: time for each call, start-up, memory, exit, search and report.
 
 Bare and preloaded runs alternate. A time is the median of the rounds' differences, with the lowest and highest.
 """
 import argparse
+import json
 import os
 import shutil
 import statistics
@@ -92,9 +93,22 @@ def measure_scale(bench: Bench, largest: int) -> None:
     row(f"{resources:,} live resources, one stack", f"{added / resources:.0f} B each")
 
 
+def time_search(bench: Bench) -> None:
+    for mebibytes, block_bytes in ((1, 64), (1024, 1 << 20), (1024, 4096), (1024, 256), (1024, 64)):
+        def exit_ms(preloaded: bool) -> float:
+            run = bench.run(preloaded, "heap", mebibytes, block_bytes)
+            return (run.ended - run.printed) * 1000
+
+        added = [-exit_ms(False) + exit_ms(True) for _ in range(bench.rounds)]
+        report = subprocess.run([bench.build / "report/gpuleak", "report", "--format", "json", bench.reports],
+                                stdout=subprocess.PIPE, check=False).stdout
+        row(f"Added to the exit, with {mebibytes:,} MiB of heap in blocks of {block_bytes:,} B",
+            f"{spread(added)} ms: {json.loads(report)['findings'][0]['reach']}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["calls", "scale"], help="of: calls, scale")
+    parser.add_argument("parts", nargs="*", default=["calls", "scale", "search"], help="of: calls, scale, search")
     parser.add_argument("--build", type=Path, default="build")
     parser.add_argument("--cuda", type=Path, default="/usr/local/cuda")
     parser.add_argument("--rounds", type=int, default=5)
@@ -111,6 +125,8 @@ def main() -> None:
             time_calls(bench, args.threads)
         if "scale" in args.parts:
             measure_scale(bench, args.largest)
+        if "search" in args.parts:
+            time_search(bench)
 
 
 if __name__ == "__main__":

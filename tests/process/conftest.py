@@ -109,3 +109,9 @@ def precompiled_header(tmp_path_factory):
 @pytest.fixture
 def bench(tmp_path):
     return Bench(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_bench(tmp_path_factory):
+    """For a program that a module's tests share."""
+    return Bench(tmp_path_factory.mktemp("module"))

@@ -90,7 +90,7 @@ def checkout(bench):
 def test_every_format_puts_findings_at_repository_relative_lines(bench, checkout):
     status, texts = write_all(bench, "run", "--", "./app", "--case=7", cwd=checkout / "build")
     assert status == 23
-    expected = [("double-release", "src/main.cpp", 11), ("leak", "src/main.cpp", 4)]
+    expected = [("double-release", "src/main.cpp", 11), ("leak", "src/main.cpp", 8)]
 
     run = sarif_run(texts)
     assert [(result["ruleId"], *place(result["locations"][0])) for result in run["results"]] == expected

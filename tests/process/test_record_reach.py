@@ -221,7 +221,7 @@ def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
         "dlsym", "dlvsym", "dlclose", "munmap", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail",
         "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve", "posix_spawn",
         "posix_spawnp", "popen", "system", "wait", "wait3", "wait4", "waitid", "waitpid",
-        "gpuleak_functions_v1", "__asan_default_options"}
+        "getenv", "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "__asan_default_options"}
 
 
 def test_the_manuals_table_of_calls_is_current(bench):
