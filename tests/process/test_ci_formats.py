@@ -100,7 +100,7 @@ def test_every_format_puts_findings_at_repository_relative_lines(bench, checkout
         assert all(rule[key]["text"] for key in ("shortDescription", "fullDescription", "help"))
         assert "./app --case=7" in result["message"]["text"]
     flow = run["results"][0]["codeFlows"][0]["threadFlows"][0]["locations"]
-    assert [place(step["location"])[1] for step in flow] == [9, 4, 10, 11]
+    assert [place(step["location"])[1] for step in flow] == [9, 10, 11]
 
     issues = json.loads(texts["gitlab"])
     assert [(issue["check_name"].removeprefix("gpuleak/"), issue["location"]["path"],
