@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <fstream>
 #include <random>
@@ -98,15 +99,17 @@ void hold_through(long path, int digits, long count) {
   }
 }
 
-// Blocks that each point to one anywhere else, so that a search meets them in no order. The leak is lost.
-void** heap_root = nullptr;
-void fill_heap(long mebibytes, long block_bytes) {
-  std::vector<void**> blocks(static_cast<size_t>((mebibytes << 20) / block_bytes));
+// Blocks in no order, held by a table or each by another. The leak is lost, so a search has to read them all.
+void* volatile heap_root = nullptr;
+void fill_heap(long mebibytes, long block_bytes, bool as_list) {
+  auto& blocks = *new std::vector<void**>(static_cast<size_t>((mebibytes << 20) / block_bytes));
   // A block's header takes a word.
   const size_t words = static_cast<size_t>(block_bytes) / sizeof(void*) - 1;
-  for (void**& block : blocks) std::fill_n(block = new void*[words], words, &heap_root);
+  for (void**& block : blocks) std::memset(block = new void*[words], 1, words * sizeof(void*));
   std::ranges::shuffle(blocks, std::mt19937(std::random_device()()));
-  for (void** block : blocks) *block = std::exchange(heap_root, block);
+  void* last = nullptr;
+  for (size_t i = 0; as_list && i < blocks.size(); ++i) *blocks[i] = std::exchange(last, blocks[i]);
+  heap_root = as_list ? last : &blocks;
   hold_through(0, 0, 1);
 }
 
@@ -118,7 +121,7 @@ void print_with_memory(double time) {
 
 }  // namespace
 
-// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: heap MIB BLOCK_BYTES
+// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: table|list MIB BLOCK_BYTES
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const std::string what = argv[1];
@@ -127,8 +130,8 @@ int main(int argc, char** argv) {
   must(cuInit(0));
   must(cuDevicePrimaryCtxRetain(&context, 0));
   must(cuCtxSetCurrent(context));
-  if (what == "hold" || what == "heap") {
-    if (what == "heap") fill_heap(amount, ways);
+  if (what == "hold" || what == "table" || what == "list") {
+    if (what != "hold") fill_heap(amount, ways, what == "list");
     for (long path = 0; what == "hold" && path < ways; ++path) hold_through(path, 5, amount / ways);
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     print_with_memory(std::chrono::duration<double>(now).count());

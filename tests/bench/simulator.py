@@ -94,15 +94,16 @@ def measure_scale(bench: Bench, largest: int) -> None:
 
 
 def time_search(bench: Bench) -> None:
-    for mebibytes, block_bytes in ((1, 64), (1024, 1 << 20), (1024, 4096), (1024, 256), (1024, 64)):
+    heaps = [("table", 1, 64), ("table", 1024, 1 << 20), ("table", 1024, 1024), ("table", 1024, 64), ("list", 1024, 64)]
+    for shape, mebibytes, block_bytes in heaps:
         def exit_ms(preloaded: bool) -> float:
-            run = bench.run(preloaded, "heap", mebibytes, block_bytes)
+            run = bench.run(preloaded, shape, mebibytes, block_bytes)
             return (run.ended - run.printed) * 1000
 
         added = [-exit_ms(False) + exit_ms(True) for _ in range(bench.rounds)]
         report = subprocess.run([bench.build / "report/gpuleak", "report", "--format", "json", bench.reports],
                                 stdout=subprocess.PIPE, check=False).stdout
-        row(f"Added to the exit, with {mebibytes:,} MiB of heap in blocks of {block_bytes:,} B",
+        row(f"Added to the exit, with {mebibytes:,} MiB in a {shape} of blocks of {block_bytes:,} B",
             f"{spread(added)} ms: {json.loads(report)['findings'][0]['reach']}")
 
 

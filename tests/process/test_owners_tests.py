@@ -89,6 +89,16 @@ def test_googletest_names_each_test(bench, googletest):
     assert "testing::" not in text and "RUN_ALL_TESTS" not in text
 
 
+def test_a_fixture_that_ends_in_its_call_still_names_the_test(bench):
+    need(GOOGLETEST)
+    bench.record(bench.compile("""
+      #include <gtest/gtest.h>
+      struct Grid : testing::Test { void* p; void SetUp() override { cudaMalloc(&p, 1); } };
+      TEST_F(Grid, Leaks) {}""", flags=["-O2", "-lgtest", "-lgtest_main"]))
+    text = bench.gpuleak("report", bench.reports).stdout
+    assert "in test Grid.Leaks" in text and "-fno-optimize-sibling-calls" in text and "testing::" not in text
+
+
 def test_googletest_prints_as_it_does_bare(bench, googletest):
     command = [googletest, "--gtest_filter=Grid.*:Sizes*", "--gtest_print_time=0", "--gtest_repeat=2"]
     assert bench.record(*command).stdout == bench.bare(*command).stdout

@@ -30,6 +30,17 @@ std::vector<std::string> folded_lines(const Trace& trace, std::string_view root)
   return lines;
 }
 
+// With no frame of the user's, the others are the only clue. Of an allocator's, the outermost says enough.
+std::vector<std::string> siteless_lines(const Trace& trace, std::string_view root) {
+  std::vector<std::string> lines;
+  for (const Frame& frame : trace.frames) {
+    if (frame.role == Role::test) break;
+    if (&frame == trace.wrapper()) lines.clear();
+    lines.push_back(format_frame(frame, root));
+  }
+  return lines;
+}
+
 std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& options, size_t depth) {
   const Frame* site = trace.site_frame();
   // Unless its static runtime was recognised, that may be the site.
@@ -37,10 +48,10 @@ std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& op
       site != nullptr && site->function.empty() && site->file.empty() && trace.site == 0 && trace.owner == kApplication;
   const bool whole = options.full_stacks || stripped;
   std::vector<std::string> lines;
-  if (whole || site == nullptr) {
+  if (whole) {
     for (const Frame& frame : trace.frames) lines.push_back(format_frame(frame, options.source_root));
   } else {
-    lines = folded_lines(trace, options.source_root);
+    lines = site != nullptr ? folded_lines(trace, options.source_root) : siteless_lines(trace, options.source_root);
   }
   if (!whole && lines.size() > depth + 1) {
     const size_t more = lines.size() - depth;
