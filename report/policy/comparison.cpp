@@ -173,6 +173,17 @@ Difference compare_lineage(const Lineage& lineage, const Side& before, const Sid
   return compare_sizes(before.total_of(*lineage.partner, std::move(earlier)), before, is, after);
 }
 
+// 0.1.0 had sites inside allocators. What is still held there may now be part of another finding.
+bool is_held_in_allocator(const Finding& was, const Report& after) {
+  const auto is_its_site = [&](const Frame& frame) {
+    return frame.role == Role::allocator && frame.function == was.site->function && frame.line == was.site->line;
+  };
+  return was.kind == Kind::leak && was.site && std::ranges::any_of(after.sites, [&](const SiteUsage& site) {
+           return site.resource == was.resource && site.at_end.count > 0 &&
+                  std::ranges::any_of(site.trace->frames, is_its_site);
+         });
+}
+
 }  // namespace
 
 bool has_evidence(const Report& report) {
@@ -199,7 +210,7 @@ Comparison compare(const Report& before, const Report& after) {
     const Programs holders = earlier.programs(*was);
     const bool left_out = same_names && !holders.empty() && later.processes_running(holders) == 0;
     const bool checked = has_evidence(after) && !left_out && !result.in_doubt.contains(was) &&
-                         (succeeded || was->kind == Kind::live_at_termination);
+                         (succeeded || was->kind == Kind::live_at_termination) && !is_held_in_allocator(*was, after);
     (checked ? result.gone : result.unchecked).push_back(was);
   }
   return result;

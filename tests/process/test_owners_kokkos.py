@@ -99,4 +99,13 @@ def test_a_missing_finalize_is_one_finding(bench, app, policy):
     [finding] = bench.faults("--leaks", policy)
     assert "Kokkos::initialize();" in finding["site"]["source"]
     assert finding["help"] == "call Kokkos::finalize before the program ends"
-    assert finding["notes"] == ["Kokkos keeps this until Kokkos::finalize, and also 1.0 KiB of pinned memory and 1 stream"]
+    assert finding["notes"] == [
+        "Kokkos keeps this until Kokkos::finalize, and also 1.0 KiB of pinned memory and 1 stream"]
+
+
+def test_a_baseline_with_sites_inside_kokkos_passes_and_nothing_is_called_fixed(bench, app):
+    bench.record(app, "no-finalize")
+    bench.gpuleak("report", "--wrapper", "not:Kokkos::*", "-o", "known.json", bench.reports)
+    assert bench.gpuleak("report", "known.json").stdout.count("error[leak]") == 3
+    report = bench.report("--baseline", "known.json", status=[0])
+    assert report["fixed"] == []

@@ -1,6 +1,7 @@
 """The site is the line that called the allocator: a known one, one that is guessed, or one that the user names."""
 
 import pytest
+from views_support import clock
 
 TWO_CALLERS = """
 int main() {
@@ -112,6 +113,23 @@ def test_peaks_and_sites_name_the_callers_too(bench):
     assert f"from app.cpp:{grid} (4.0 MiB) and app.cpp:{halo} (1.0 MiB)" in bench.gpuleak("report", "reports").stdout
     sites = [site for site in bench.report()["sites"] if site["resource"] == "device-memory"]
     assert [site["stacks"]["acquired"][site["calls"]["acquired"]["site"]]["line"] for site in sites] == [grid, halo]
+
+
+def test_growth_is_at_the_caller_that_grows(bench):
+    clock(bench)
+    bench.record(bench.compile(f"""
+      extern "C" void skip_seconds(int);
+      [[gnu::noinline]] void* device_alloc{BODY}
+      int main() {{
+        void* history[600];
+        for (void*& kept : history) {{
+          kept = device_alloc(MiB);
+          MUST(cudaFree(device_alloc(MiB)));
+          skip_seconds(1);
+        }}
+        for (void* kept : history) MUST(cudaFree(kept));
+      }}""", flags=["-lclock"]))
+    assert [(f["kind"], f["site"]["line"]) for f in bench.faults()] == [("growth", bench.line_of("kept = "))]
 
 
 def test_a_stack_is_not_cut_above_the_frame_where_two_paths_part(bench):
