@@ -28,6 +28,10 @@ bool runs_exit_handlers(const Frame& frame) {
          is_one_of(frame.function, {"exit", "quick_exit", "__run_exit_handlers", "__cxa_finalize", "_dl_fini"});
 }
 
+bool runs_tests(const Frame& frame) {
+  return frame.role == Role::test && is_one_of(bare_name(frame.function), {"Run", "run"});
+}
+
 bool runs_thread_destructors(const Frame& frame) {
   return frame.role == Role::system &&
          (frame.function.ends_with("__call_tls_dtors") || frame.function.ends_with("__nptl_deallocate_tsd"));
@@ -167,9 +171,9 @@ Trace attribute(std::string_view hooked, std::vector<Frame> frames, const KnownL
   mark_static_library_insides(frames);
   const std::string for_caller = mark_calls_for_caller(frames, libraries);
 
-  // Whoever called exit() did not make the calls of the handlers that it runs.
-  const auto handlers =
-      std::ranges::find_if(frames, [](const Frame& f) { return runs_exit_handlers(f) || runs_thread_destructors(f); });
+  // Whoever called exit() did not make the calls of the handlers that it runs, nor did main those of a test.
+  const auto handlers = std::ranges::find_if(
+      frames, [](const Frame& f) { return runs_exit_handlers(f) || runs_thread_destructors(f) || runs_tests(f); });
   const std::span<Frame> callers(frames.begin(), handlers);
 
   Trace trace;

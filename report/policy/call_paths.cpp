@@ -25,7 +25,10 @@ CallPath::Step CallPath::step_of(const Frame& frame) {
 }
 
 CallPath::CallPath(const Trace* trace, const Foreign& foreign) {
-  if (trace == nullptr || !trace->site) return;
+  if (trace == nullptr) return;
+  const auto runner = std::ranges::find(trace->frames, Role::test, &Frame::role);
+  if (!trace->site && runner != trace->frames.end()) other_sites_.insert(lasting_name(runner->function));
+  if (!trace->site) return;
   site_ = step_of(*trace->site_frame());
   for (size_t i = 0; i < trace->frames.size(); ++i) {
     const Frame& frame = trace->frames[i];
@@ -112,8 +115,10 @@ bool CallPath::leads_to_site_of(const CallPath& outer, Likeness likeness) const 
 }
 
 bool CallPath::continues(const CallPath& other, Likeness likeness) const {
-  return has_site() && other.has_site() &&
-         (leads_to_site_of(other, likeness) || other.leads_to_site_of(*this, likeness));
+  // 0.1.0 blamed the test framework for a call that left no frame.
+  if (has_site() != other.has_site())
+    return has_site() ? other.other_sites_.contains(site_.name) : other_sites_.contains(other.site_.name);
+  return has_site() && (leads_to_site_of(other, likeness) || other.leads_to_site_of(*this, likeness));
 }
 
 }  // namespace gpuleak::report

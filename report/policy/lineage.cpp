@@ -125,11 +125,10 @@ class PathMatcher {
     for (Line* partner : line.partners) {
       for (Way& was : partner->ways) consider(was, true);
     }
-    if (!is.route.has_site()) return;
     const auto consider_all = [&](const Index& index, const std::string& function) {
       for (auto [at, last] = index.equal_range(function); at != last; ++at) consider(*at->second, false);
     };
-    consider_all(by_other_site_, is.route.site_function());
+    if (is.route.has_site()) consider_all(by_other_site_, is.route.site_function());
     for (const std::string& function : is.route.other_sites()) consider_all(by_site_, function);
   }
 

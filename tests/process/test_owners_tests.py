@@ -97,6 +97,11 @@ def test_a_fixture_that_ends_in_its_call_still_names_the_test(bench):
       TEST_F(Grid, Leaks) {}""", flags=["-O2", "-lgtest", "-lgtest_main"]))
     text = bench.gpuleak("report", bench.reports).stdout
     assert "in test Grid.Leaks" in text and "-fno-optimize-sibling-calls" in text and "testing::" not in text
+    # As for 0.1.0, the framework is the site in this baseline.
+    (bench.folder / "own.ini").write_text("[GoogleTest]\nrole = application\n")
+    bench.gpuleak("report", "--libraries", "own.ini", "-o", "known.json", bench.reports)
+    assert "testing::" in bench.gpuleak("report", "known.json").stdout
+    assert bench.report("--baseline", "known.json", status=[0])["fixed"] == []
 
 
 def test_googletest_prints_as_it_does_bare(bench, googletest):
