@@ -73,6 +73,12 @@ void* tagged_aligned_alloc(size_t alignment, size_t size) {
   return tag(glibc.aligned_alloc(alignment, with_tag(size)));
 }
 
+// The driver reads some blocks after it has freed them, even for correct programs, so their contents must stay.
+void untagging_free(void* block) {
+  untag(block);
+  glibc.free(block);
+}
+
 // The program may get this block next, and what it leaves unwritten would pass for a pointer of its own.
 void wiping_free(void* block) {
   constexpr size_t kLargestWiped = 2048;
@@ -106,10 +112,10 @@ bool find_glibc_heap() {
          find(glibc.free, "free");
 }
 
-bool rebind_allocation(const loader::Module& module) {
+bool rebind_allocation(const loader::Module& module, void (*release)(void*)) {
   // A tag must not outlast its block, so releases come first.
   const std::pair<const char*, void*> replacements[] = {
-      {"free", reinterpret_cast<void*>(wiping_free)},
+      {"free", reinterpret_cast<void*>(release)},
       {"realloc", reinterpret_cast<void*>(tagged_realloc)},
       {"malloc", reinterpret_cast<void*>(tagged_malloc)},
       {"calloc", reinterpret_cast<void*>(tagged_calloc)},
@@ -133,8 +139,9 @@ void tag_foreign_blocks() {
   const std::unique_lock lock(busy, std::try_to_lock);
   if (!lock || (glibc.free == nullptr && !find_glibc_heap())) return;
   loader::for_each_module([](const loader::Module& module) {
-    if (loader::is_ours(reinterpret_cast<void*>(module.start))) rebind_allocation(module);
-    if (loader::starts_with(module.image().soname(), "libcuda.so")) driver_is_tagged = rebind_allocation(module);
+    if (loader::is_ours(reinterpret_cast<void*>(module.start))) rebind_allocation(module, wiping_free);
+    if (loader::starts_with(module.image().soname(), "libcuda.so"))
+      driver_is_tagged = rebind_allocation(module, untagging_free);
   });
 }
 
