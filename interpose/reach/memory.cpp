@@ -53,7 +53,7 @@ Memory::Memory(uint64_t start) {
 }
 
 void Memory::check_time() const {
-  if (system::precise_now() > deadline_) throw OutOfTime();
+  if (system::thread_time() > deadline_) throw OutOfTime();
 }
 
 void Memory::load(uintptr_t address, size_t place) {

@@ -43,10 +43,12 @@ struct OutOfTime {};
 
 class Memory {
  public:
-  // Its time limit counts from `start`, and follows the size of the heap.
+  // Its time limit counts from `start`, and follows the size of the heap. That is the thread's processor time, so that
+  // a busy machine does not change the verdict.
   explicit Memory(uint64_t start);
 
   explicit operator bool() const { return static_cast<bool>(file_); }
+  void count_waiting(uint64_t nanoseconds) { deadline_ -= nanoseconds; }
   // The members below throw OutOfTime.
   void check_time() const;
 

@@ -52,8 +52,9 @@ Leaks list_leaks(model::Tracker& tracker, const std::vector<record::Holding>& ho
 }
 
 // Those of a pool spin for a moment after their last task.
-std::vector<Task> tasks_once_asleep(uint64_t patience) {
-  for (;; system::pause_briefly()) {
+std::vector<Task> tasks_once_asleep(Memory& memory, uint64_t patience) {
+  constexpr uint64_t kUsualPause = 110'000;
+  for (;; system::pause_briefly(), memory.count_waiting(kUsualPause)) {
     std::vector<Task> tasks = other_tasks();
     if (std::ranges::all_of(tasks, &Task::asleep) || system::precise_now() > patience) return tasks;
   }
@@ -88,7 +89,7 @@ const char* mark_while_quiet(Memory& memory, const Roots& roots, const ThreadPoi
   const auto is_found = [](const Target& target) { return target.found_from.has_value(); };
   const char* doubt = nullptr;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const std::vector<Task> tasks = tasks_once_asleep(patience);
+    const std::vector<Task> tasks = tasks_once_asleep(memory, patience);
     try {
       mark(memory, roots, threads, tasks, targets);
     } catch (const HeapUnreadable&) {
@@ -149,7 +150,7 @@ const char* judge(recorder::Recorder& recorder, const std::vector<record::Holdin
 }  // namespace
 
 bool search(recorder::Recorder& recorder, const record::Process& process, const HandleValues& values) {
-  const uint64_t start = system::precise_now();
+  const uint64_t start = system::thread_time();
   std::vector<record::Holding> holdings = recorder::application_holdings(process);
   std::erase_if(holdings, [](const record::Holding& one) { return row_of(one.resource).one_per_process; });
   if (holdings.empty() || process.death_test) return false;

@@ -16,6 +16,8 @@ inline uint64_t nanoseconds(clockid_t clock) {
 // The same clock, as of its last tick: a few milliseconds stale, and several times cheaper to read.
 inline uint64_t coarse_now() { return nanoseconds(CLOCK_MONOTONIC_COARSE); }
 inline uint64_t precise_now() { return nanoseconds(CLOCK_MONOTONIC); }
+// How long this thread has run.
+inline uint64_t thread_time() { return nanoseconds(CLOCK_THREAD_CPUTIME_ID); }
 
 // The raw call is no cancellation point.
 inline void pause_briefly() {

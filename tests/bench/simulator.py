@@ -100,11 +100,12 @@ def time_search(bench: Bench) -> None:
             run = bench.run(preloaded, shape, mebibytes, block_bytes)
             return (run.ended - run.printed) * 1000
 
+        resident = bench.run(False, shape, mebibytes, block_bytes).resident_bytes
         added = [-exit_ms(False) + exit_ms(True) for _ in range(bench.rounds)]
         report = subprocess.run([bench.build / "report/gpuleak", "report", "--format", "json", bench.reports],
                                 stdout=subprocess.PIPE, check=False).stdout
         row(f"Added to the exit, with {mebibytes:,} MiB in a {shape} of blocks of {block_bytes:,} B",
-            f"{spread(added)} ms: {json.loads(report)['findings'][0]['reach']}")
+            f"{spread(added)} ms at {resident / 2**30:.2f} GiB resident: {json.loads(report)['findings'][0]['reach']}")
 
 
 def main() -> None:

@@ -156,6 +156,19 @@ def test_the_search_survives(bench, name):
     assert found[1000][0] in ("referenced", "unknown") and found[2000][0] in ("lost", "unknown")
 
 
+def test_a_driver_can_still_read_what_it_has_freed(bench):
+    bench.compile("""
+      long read_after_free() {
+        long* volatile block = static_cast<long*>(malloc(200));
+        static_cast<volatile long*>(block)[10] = 42;
+        free(block);
+        return block[10];
+      }""", "libcuda.so.0", runtime=None, shared=True, flags=["-w", "-Wl,-soname,libcuda.so.0"])
+    app = bench.compile("long read_after_free(); int main() { MUST(cudaFree(nullptr)); return read_after_free(); }",
+                        flags=["-l:libcuda.so.0"])
+    assert bench.record(app).returncode == 42
+
+
 def test_a_process_that_was_killed_is_not_searched(bench):
     bench.record(bench.compile(ONE_OF_EACH + "int main() { leak(); raise(SIGKILL); }"))
     assert not any(finding.get("reach") in ("lost", "referenced") for finding in bench.report()["findings"])
