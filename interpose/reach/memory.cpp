@@ -88,7 +88,7 @@ void Memory::for_each_run(Range range, const std::function<void(std::span<const 
   for_each_page(range, [&](uintptr_t page) {
     const size_t first = (std::max(range.start, page) - page + kWord - 1) / kWord;
     const size_t end = (std::min(range.end, page + kPage) - page) / kWord;
-    if (first < end) visit(std::span(page_at(page)).subspan(first, end - first));
+    if (first < end) visit(std::span<const uintptr_t>(page_at(page)).subspan(first, end - first));
   });
 }
 

@@ -64,7 +64,8 @@ class Memory {
   static constexpr size_t kPage = 4096;
 
  private:
-  using Page = std::array<uintptr_t, kPage / kWord>;
+  // The kernel copies much faster between addresses that are aligned alike.
+  struct alignas(kPage) Page : std::array<uintptr_t, kPage / kWord> {};
   static constexpr size_t kCachedPages = 128;
   static constexpr uintptr_t kNoPage = 1;
 
