@@ -91,6 +91,7 @@ bool blocks_are_plain() {
   constexpr size_t kFlags = 7;
   void* volatile block = std::malloc(40);
   if (block == nullptr) return false;
+  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): glibc keeps the size before the block
   const bool plain = (static_cast<const size_t*>(block)[-1] & ~kFlags) == malloc_usable_size(block) + sizeof(size_t);
   std::free(block);
   return plain;
