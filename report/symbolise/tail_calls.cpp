@@ -35,6 +35,8 @@ std::vector<TailCalls> chains_from(DwarfIndex& dwarf, ElfFile& names, uint64_t a
 }  // namespace
 
 TailCalls find_tail_calls(DwarfIndex& dwarf, ElfFile& names, uint64_t return_address, std::string_view callee) {
+  // There libunwind 1.6 gives the byte before a return address, and instructions are four bytes long.
+  if (names.machine() == EM_AARCH64) return_address = (return_address + 3) / 4 * 4;
   const std::optional<DwarfIndex::Call> call = dwarf.call_at(return_address);
   if (!call || is_call_of(*call, callee)) return {};
   std::vector<TailCalls> chains = chains_from(dwarf, names, target_of(*call, names), callee, kLongestChain);
