@@ -1,5 +1,8 @@
 #include "interpose/reach/roots.h"
 
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include "interpose/loader/lookup.h"
@@ -114,23 +117,28 @@ void Roots::add_variables(const loader::Module& module, const std::vector<uintpt
 
 std::vector<Start> Roots::stacks(std::vector<Mapping>& mappings, const std::vector<Task>& tasks) const {
   std::vector<Start> starts;
-  const auto add = [&](uintptr_t inside, bool is_stack_pointer) {
-    const Mapping* mapping = item_around(mappings, inside);
-    if (mapping == nullptr) return;
+  const auto add = [&](Range range, Root root) {
     // A thread's variables lie at the top of its stack.
-    Range range{is_stack_pointer ? inside : mapping->range.start, mapping->range.end};
     for (const uintptr_t block : thread_blocks_) {
       if (range.contains(block)) range.end = block;
     }
-    starts.push_back({range, is_stack_pointer ? Root::stack : Root::none});
+    starts.push_back({range, root});
   };
-  add(stack_above_exit(), true);
+  const auto add_thread = [&](uint32_t id, uintptr_t stack_pointer) {
+    // The kernel put the auxiliary values on the first thread's stack. Any other has its thread pointer there.
+    const auto known = threads_.find(id);
+    const uintptr_t thread_pointer = known != threads_.end() ? known->second : stack_pointer;
+    const uintptr_t home = id == static_cast<uint32_t>(getpid()) ? getauxval(AT_RANDOM) : thread_pointer;
+    const Mapping* own_stack = item_around(mappings, home);
+    if (own_stack == nullptr) return;
+    if (own_stack->range.contains(stack_pointer)) return add({stack_pointer, own_stack->range.end}, Root::stack);
+    // As on a fiber's stack: neither the end of that one nor the live part of its own is known.
+    add(own_stack->range, Root::none);
+    if (const Mapping* other = item_around(mappings, stack_pointer)) add({stack_pointer, other->range.end}, Root::none);
+  };
+  add_thread(static_cast<uint32_t>(syscall(SYS_gettid)), stack_above_exit());
   for (const Task& task : tasks) {
-    if (task.stack_pointer != 0) {
-      add(task.stack_pointer, true);
-    } else if (const auto known = threads_.find(task.id); task.asleep && known != threads_.end()) {
-      add(known->second, false);
-    }
+    if (task.asleep) add_thread(task.id, task.stack_pointer);
   }
   return starts;
 }

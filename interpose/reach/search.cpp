@@ -144,7 +144,9 @@ const char* judge(recorder::Recorder& recorder, const std::vector<record::Holdin
     if (known)
       recorder.tracker.amend(leaks.keys[i], [&](auto& slot) { store_answer(recorder.ledger, slot, target, threads); });
   }
-  return doubt == nullptr && nameless ? "only data without symbols points to it" : doubt;
+  return doubt == nullptr && nameless
+             ? "only data without symbols, or a stack whose live part is not known, points to it"
+             : doubt;
 }
 
 }  // namespace

@@ -138,6 +138,42 @@ def test_sleeping_threads_leave_no_doubt(bench):
     assert reaches(bench) == {1000: ("referenced", "error"), 2000: ("lost", "error")}
 
 
+@pytest.mark.parametrize("fiber_does, main_does", [("exit(0)", "work()"),
+                                                   ("pause()", "std::thread(work).detach(); usleep(500000)")])
+def test_a_thread_on_a_fiber_leaves_what_its_own_stack_holds_in_doubt(bench, fiber_does, main_does):
+    bench.record(bench.compile(ONE_OF_EACH + f"""
+      #include <ucontext.h>
+      void work() {{
+        void* held;
+        MUST(cudaMalloc(&held, 3000));
+        ucontext_t back, fiber;
+        getcontext(&fiber);
+        fiber.uc_stack = {{mmap(nullptr, MiB, 3, MAP_SHARED | MAP_ANONYMOUS, -1, 0), 0, MiB}};
+        makecontext(&fiber, [] {{ {fiber_does}; }}, 0);
+        swapcontext(&back, &fiber);
+        MUST(cudaFree(held));
+      }}
+      int main() {{
+        std::thread(leak).join();
+        {main_does};
+      }}"""))
+    found = reaches(bench, "--leaks", "lost")
+    assert found[3000] == ("unknown", "error") and found[1000] == ("referenced", "note")
+
+
+def test_the_heap_around_a_fibers_stack_is_no_reference(bench):
+    bench.record(bench.compile("""
+      #include <ucontext.h>
+      int main() {
+        ucontext_t fiber;
+        getcontext(&fiber);
+        fiber.uc_stack = {malloc(100000), 0, 100000};
+        makecontext(&fiber, [] { MUST(cudaMalloc(new void*[10000] + 5000, 2000)); exit(0); }, 0);
+        setcontext(&fiber);
+      }"""))
+    assert reaches(bench, "--leaks", "lost") == {2000: ("unknown", "error")}
+
+
 HAZARDS = {
     "unreadable page": 'hazard = mmap(nullptr, MiB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);',
     "unmapped page": "hazard = mmap(nullptr, MiB, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); munmap(hazard, MiB);",

@@ -1,4 +1,6 @@
-// The program calls exit while main and a sleeping thread still have their buffers.
+// The program calls exit while main and a sleeping thread still have their buffers. Under qemu the kernel knows only
+// the emulator's stack pointer, so the thread's is unknown.
+// only: native
 #include "../case.h"
 
 #include <atomic>
