@@ -1,0 +1,29 @@
+// The memory is in use on GPU 1, and the waits before its frees cover that GPU.
+// gpus: 2
+#include "../case.h"
+
+#include "order_case.h"
+
+int main() {
+  char* on_first = device_block();
+  MUST(cudaMemset(on_first, 0, kBytes));
+  MUST(cudaSetDevice(1));
+  const Fixture fixture;
+
+  char* p = pending_on(user);
+  MUST(cudaSetDevice(0));
+  let_go();
+  order(user, cudaStreamLegacy);
+  MUST(cudaDeviceSynchronize());
+  MUST(cudaSetDevice(1));
+  MUST(cudaFreeAsync(p, owner));
+  finish();
+
+  p = pending_on(user);
+  finish();
+  MUST(cudaSetDevice(0));
+  MUST(cudaFree(on_first));  // waits for its own GPU
+  MUST(cudaSetDevice(1));
+  MUST(cudaFreeAsync(p, owner));
+  finish();
+}
