@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import Any
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
+JOBS = WORKLOADS / "python"
 MOST_LINES_WHEN_CLEAN = 25
 Finding = dict[str, Any]
 
@@ -61,6 +62,12 @@ def no_error(outcome: Outcome) -> str:
 
 def no_warning(outcome: Outcome) -> str:
     return f"warned of {describe(outcome.at('warning'))}" if outcome.at("warning") else ""
+
+
+def no_warning_but_of_size(outcome: Outcome) -> str:
+    """Growth and running out of memory are left unjudged: correct jobs warm up, and some probe for a batch size."""
+    others = [finding for finding in outcome.at("warning") if finding["kind"] not in ("growth", "out-of-memory")]
+    return f"warned of {describe(others)}" if others else ""
 
 
 def is_brief(outcome: Outcome) -> str:
@@ -104,6 +111,46 @@ def python_checks() -> Iterator[Check]:
     yield Check("cupy-leak", f"{python}/keep_arrays.py", [no_error, only("warning", "keep_arrays.py", "kept.append")])
     yield Check("torch-out-of-memory", f"{python}/exhaust.py", [mentions("out-of-memory", "exhaust.py")])
     yield Check("torch-workers", f"{python}/workers.py", [no_error, no_warning], results=r"sum .*")
+
+
+def job(arguments: str, settings: str = "") -> str:
+    return f"SECS=3 {settings} $WRAP {sys.executable} {JOBS}/{arguments}"
+
+
+def silent(name: str, command: str, *verdicts: Verdict) -> Check:
+    return Check(name, command, [no_error, no_warning_but_of_size, *verdicts])
+
+
+def job_checks() -> Iterator[Check]:
+    for script, modes in (("train", ("ok", "cycle_ok", "exc_ok", "evaltotal_ok", "history")),
+                          ("accel", ("ok", "sorted", "finder"))):
+        for mode in modes:
+            yield silent(f"job-{script}-{mode}", job(f"{script}.py {mode}"))
+    for mode in ("reuse_ok", "graph_ok"):
+        yield silent(f"job-streams-{mode}", job(f"streams.py {mode}"), prints("damaged: False"))
+    yield silent("job-loader", job("loader.py"))
+    yield silent("job-server", job("server.py"))
+    yield silent("job-pytest", f"$WRAP {sys.executable} -m pytest -q -p no:cacheprovider {JOBS}/suite.py")
+    yield silent("job-jax", job("jax_job.py", "XLA_PYTHON_CLIENT_PREALLOCATE=false"))
+    yield silent("job-cupy", job("cupy_job.py"))
+    yield silent("job-cupy-async", job("cupy_streams.py"), prints("damaged: False"))
+
+
+def allocator_checks() -> Iterator[Check]:
+    """PyTorch's usual allocator hardly ever frees. Under these settings the driver sees its tensors come and go."""
+    stream_ordered = "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync"
+    for name, allocator, settings in (
+            ("async", "cudaMallocAsync", stream_ordered),
+            ("expandable", "expandable", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True EMPTY_CACHE=1"),
+            ("uncached", "uncached", "PYTORCH_NO_CUDA_MEMORY_CACHING=1")):
+        in_use = prints(f"allocator: {allocator}")
+        for network in ("resnet", "llama"):
+            yield silent(f"torch-{name}-{network}", job(f"networks.py {network}", settings), in_use)
+        # Without the cache a tensor needs cudaMalloc, which a capture forbids.
+        for mode in ("reuse_ok",) if name == "uncached" else ("reuse_ok", "graph_ok"):
+            yield silent(f"torch-{name}-{mode}", job(f"streams.py {mode}", settings), in_use, prints("damaged: False"))
+    yield silent("torch-captured-step", job("captured_step.py"), prints("damaged: False"))
+    yield Check("torch-async-reuse", job("streams.py reuse", stream_ordered), [mentions("freed-in-flight")])
 
 
 def mpi_checks(apps: Path) -> Iterator[Check]:
@@ -178,8 +225,8 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=4)
     args = parser.parse_args()
     apps = args.apps.resolve()
-    checks = [check for check in (*application_checks(apps), *python_checks(), *mpi_checks(apps))
-              if any(fnmatch.fnmatch(check.name, pattern) for pattern in args.patterns)]
+    known = (*application_checks(apps), *python_checks(), *job_checks(), *allocator_checks(), *mpi_checks(apps))
+    checks = [check for check in known if any(fnmatch.fnmatch(check.name, pattern) for pattern in args.patterns)]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
         def attempt(check: Check) -> bool:
             start = time.monotonic()
