@@ -37,14 +37,18 @@ class Workload:
 
 def workloads(apps: Path) -> dict[str, Workload]:
     train = f"$WRAP {sys.executable} {WORKLOADS}/train.py --paced"
-    gromacs = f"while read -r; do {apps}/gromacs/run.sh gpu -resethway -nsteps %d </dev/null 2>&1; done"
+    llama = f"$WRAP {sys.executable} {WORKLOADS}/python/bench.py"
+    gromacs = f"{sys.executable} {Path(__file__).resolve().with_name('paced_gromacs.py')}"
+    mdrun = f"{apps}/gromacs/run.sh gpu"
     return {
         "calls": Workload("$WRAP ./calls 4 paced", "$WRAP ./calls 40 paced", r"(?P<row>[a-z].*?) {2,}(?P<time>\d+)$",
-                          "ns", 8 * 21, 2, rows=8),
+                          "ns", 12 * 21, 2, rows=12),
         "train": Workload(f"{train} 20", f"{train} 3", r"(?P<time>\d+) us/step", "us a step", 31, 4,
                           ("bare", "gpuleak", "--tensors", SANITIZER)),
-        "gromacs": Workload(gromacs % 8000, gromacs % 400, r"Performance:( +[\d.]+){2} +(?P<time>[\d.]+)",
-                            "ms a step", 1, 4),
+        "llama": Workload(llama, llama, r"(?P<row>train|generate) (?P<time>\d+) us", "us a step or token", 2 * 24, 4,
+                          ("bare", "gpuleak"), rows=2),
+        "gromacs": Workload(f"{gromacs} 800 {mdrun}", f"{gromacs} 100 {mdrun}", r"(?P<time>[\d.]+) us/step",
+                            "us a step", 36, 4),
     }
 
 
@@ -92,7 +96,7 @@ def cell(launches: list[dict[str, list[float]]], tool: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", default=["calls", "train"], help="of: calls, train, gromacs")
+    parser.add_argument("names", nargs="*", default=["calls", "train"], help="of: calls, train, llama, gromacs")
     parser.add_argument("--library", type=Path, default="build/interpose/libgpuleak.so")
     parser.add_argument("--earlier", type=Path, help="another build's preload, to time in the same rounds")
     parser.add_argument("--apps", type=Path, default="apps", help="holds gromacs/run.sh")

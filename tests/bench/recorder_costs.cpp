@@ -11,6 +11,7 @@
 #include <cstring>
 #include <ctime>
 #include <fstream>
+#include <limits>
 #include <random>
 #include <string>
 #include <thread>
@@ -113,6 +114,46 @@ void fill_heap(long mebibytes, long block_bytes, bool as_list) {
   hold_through(0, 0, 1);
 }
 
+void start_cuda() {
+  must(cuInit(0));
+  must(cuDevicePrimaryCtxRetain(&context, 0));
+  must(cuCtxSetCurrent(context));
+}
+
+// Each of these sizes has its own list in glibc's cache, so it gets the same address every time.
+constexpr size_t kSmallSizes = 64;
+void* small_block(size_t index) {
+  void* block = std::malloc(16 * (index + 1));
+  asm volatile("" : "+r"(block));
+  return block;
+}
+
+// The small blocks lie between the registered buffers, so that no test of the lowest and highest address clears them.
+void hold_host_buffers(bool registered, size_t count) {
+  constexpr size_t kBytes = 64 << 10;
+  std::array<void*, kSmallSizes> blocks{};
+  static std::array<void*, kSmallSizes> buffers{};
+  for (size_t i = 0; i < kSmallSizes; ++i) {
+    blocks.at(i) = small_block(i);
+    if (i * count % kSmallSizes >= count) continue;
+    if (registered) buffers.at(i) = std::malloc(kBytes);
+    must(registered ? cuMemHostRegister(buffers.at(i), kBytes, 0) : cuMemHostAlloc(&buffers.at(i), kBytes, 0));
+  }
+  for (void* block : blocks) std::free(block);
+}
+
+// The fastest of many short batches, since noise only adds time, and is larger than what is looked for.
+double time_malloc_and_free(long pairs) {
+  constexpr long kPairsInBatch = 1 << 14;
+  double fastest = std::numeric_limits<double>::max();
+  for (long done = 0; done < pairs; done += kPairsInBatch) {
+    const double start = thread_nanoseconds();
+    for (size_t i = 0; i < kPairsInBatch; ++i) std::free(small_block(i % kSmallSizes));
+    fastest = std::min(fastest, thread_nanoseconds() - start);
+  }
+  return fastest / kPairsInBatch;
+}
+
 void print_with_memory(double time) {
   long pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> pages;
@@ -121,15 +162,19 @@ void print_with_memory(double time) {
 
 }  // namespace
 
-// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: table|list MIB BLOCK_BYTES
+// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: table|list MIB BLOCK_BYTES,
+// or: free-no-cuda|free-pinned|free-registered PAIRS BUFFERS
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const std::string what = argv[1];
   const long amount = std::strtol(argv[2], nullptr, 10);
   const long ways = std::strtol(argv[3], nullptr, 10);
-  must(cuInit(0));
-  must(cuDevicePrimaryCtxRetain(&context, 0));
-  must(cuCtxSetCurrent(context));
+  if (what != "free-no-cuda") start_cuda();
+  if (what.starts_with("free-")) {
+    if (context != nullptr) hold_host_buffers(what == "free-registered", static_cast<size_t>(ways));
+    print_with_memory(time_malloc_and_free(amount));
+    return 0;
+  }
   if (what == "hold" || what == "table" || what == "list") {
     if (what != "hold") fill_heap(amount, ways, what == "list");
     for (long path = 0; what == "hold" && path < ways; ++path) hold_through(path, 5, amount / ways);

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CALLS = 2_000_000
+HOST_BUFFERS = 8
 
 
 @dataclass
@@ -74,6 +75,18 @@ def time_calls(bench: Bench, threads: int) -> None:
     row("Added to the start of a program without CUDA", f"{spread(bench.added(bench.start_up_ms), 2)} ms")
 
 
+def time_free(bench: Bench) -> None:
+    cases = {"free-no-cuda": "without CUDA", "free-pinned": "with pinned memory held",
+             "free-registered": "with registered heap memory held"}
+    for what, name in cases.items():
+        # A process's memory layout moves its time by more than the preload may, so a round is the best of several.
+        times = [[bench.run(preloaded, what, CALLS, HOST_BUFFERS).printed for preloaded in (False, True) * 8]
+                 for _ in range(bench.rounds)]
+        bare, ours = ([min(round_times[side::2]) for round_times in times] for side in (0, 1))
+        added = [with_preload - without for with_preload, without in zip(ours, bare)]
+        row(f"Added to a malloc and free, {name}", f"{spread(added, 2)} ns, on {statistics.median(bare):.2f} ns")
+
+
 def measure_scale(bench: Bench, largest: int) -> None:
     for pairs in (1_000_000, 100_000_000):
         added = bench.run(True, "event", 2 * pairs, 1).resident_bytes - bench.run(False, "event", 2, 1).resident_bytes
@@ -110,7 +123,8 @@ def time_search(bench: Bench) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", default=["calls", "scale", "search"], help="of: calls, scale, search")
+    parts = ["calls", "free", "scale", "search"]
+    parser.add_argument("parts", nargs="*", default=parts, help=f"of: {', '.join(parts)}")
     parser.add_argument("--build", type=Path, default="build")
     parser.add_argument("--cuda", type=Path, default="/usr/local/cuda")
     parser.add_argument("--rounds", type=int, default=5)
@@ -125,6 +139,8 @@ def main() -> None:
         print("| On the simulator | Measured |\n|---|---|")
         if "calls" in args.parts:
             time_calls(bench, args.threads)
+        if "free" in args.parts:
+            time_free(bench)
         if "scale" in args.parts:
             measure_scale(bench, args.largest)
         if "search" in args.parts:
