@@ -13,4 +13,6 @@ CUresult cuSimKernelFault();
 
 // What the real driver tells the runtime in private: that it has shut down, or that this thread is in a host callback.
 CUresult cuSimCheckState();
+// Likewise: whether an address is a CUkernel, rather than the host function of a kernel.
+CUresult cuSimCheckKernel(const void* address);
 }

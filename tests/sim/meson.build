@@ -3,12 +3,16 @@ sim_dependencies = [cuda_headers, threads_dep, dl_dep]
 sim_options = one_unit + ['optimization=2', 'b_sanitize=none', 'b_lto=false']
 
 sim_driver = shared_library('cuda',
-  files('driver/array.cpp', 'driver/capture.cpp', 'driver/context.cpp', 'driver/copy.cpp', 'driver/device.cpp',
-        'driver/event.cpp', 'driver/export.cpp', 'driver/graph.cpp', 'driver/green_context.cpp', 'driver/interop.cpp',
-        'driver/graph_exec.cpp', 'driver/graph_memory.cpp', 'driver/heap.cpp', 'driver/host_registration.cpp',
-        'driver/ipc.cpp', 'driver/launch.cpp', 'driver/lifecycle.cpp', 'driver/linker.cpp', 'driver/memory.cpp',
-        'driver/module.cpp', 'driver/pointer_query.cpp', 'driver/pool.cpp', 'driver/stream.cpp', 'driver/texture.cpp',
-        'driver/vmm.cpp', 'driver/work_queue.cpp'),
+  files('driver/address_space.cpp', 'driver/array.cpp', 'driver/callback.cpp', 'driver/capture.cpp',
+        'driver/context.cpp', 'driver/copy.cpp', 'driver/default_stream.cpp', 'driver/device.cpp',
+        'driver/draining.cpp', 'driver/event.cpp', 'driver/export.cpp', 'driver/fill.cpp', 'driver/function.cpp',
+        'driver/graph.cpp', 'driver/graph_exec.cpp', 'driver/graph_memory.cpp', 'driver/graph_node.cpp',
+        'driver/graph_update.cpp', 'driver/green_context.cpp', 'driver/heap.cpp', 'driver/host_registration.cpp',
+        'driver/interop.cpp', 'driver/ipc.cpp', 'driver/launch.cpp', 'driver/lifecycle.cpp', 'driver/linker.cpp',
+        'driver/memory.cpp', 'driver/module.cpp', 'driver/node_parameters.cpp', 'driver/pages.cpp',
+        'driver/pointer_query.cpp', 'driver/pool.cpp', 'driver/ptx.cpp', 'driver/stream.cpp',
+        'driver/stream_value.cpp', 'driver/texture.cpp', 'driver/transfer.cpp', 'driver/vmm.cpp',
+        'driver/work_queue.cpp'),
   soversion: '1',
   include_directories: root_include,
   dependencies: sim_dependencies,
@@ -22,8 +26,8 @@ sim_driver = shared_library('cuda',
   override_options: sim_options)
 
 sim_runtime_sources = files('runtime/array.cpp', 'runtime/copy.cpp', 'runtime/device.cpp', 'runtime/driver.cpp',
-                            'runtime/graph.cpp', 'runtime/launch.cpp', 'runtime/memory.cpp', 'runtime/state.cpp',
-                            'runtime/stream.cpp', 'runtime/symbol.cpp')
+                            'runtime/graph.cpp', 'runtime/graph_node.cpp', 'runtime/launch.cpp', 'runtime/memory.cpp',
+                            'runtime/state.cpp', 'runtime/stream.cpp', 'runtime/symbol.cpp')
 
 # Like NVIDIA's binaries: no debug lines, and public functions that open with a plain frame and stay on the stack.
 sim_vendor_arguments = ['-g0', '-fno-omit-frame-pointer', '-fno-optimize-sibling-calls']

@@ -7,6 +7,7 @@
 #include "tests/sim/driver/device.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/handle_table.h"
+#include "tests/sim/driver/work_queue.h"
 
 struct CUarray_st {
   CUcontext context = nullptr;
@@ -61,9 +62,15 @@ void release_array(CUarray array) {
   arrays.destroy(array);
 }
 
+CUresult wait_for_device_of(CUcontext context) {
+  wait_for(unfinished_on_device(context->device));
+  return learn_of_fault(context);
+}
+
 CUresult destroy_array(CUarray array) {
   SIM_TRY(check_array(array));
   if (array->is_level) return CUDA_ERROR_INVALID_VALUE;
+  SIM_TRY(wait_for_device_of(array->context));
   release_array(array);
   return CUDA_SUCCESS;
 }
@@ -87,10 +94,15 @@ CUDA_ARRAY3D_DESCRIPTOR halved(CUDA_ARRAY3D_DESCRIPTOR shape) {
   return shape;
 }
 
-CUresult destroy_mipmap(CUmipmappedArray mipmap) {
-  if (!mipmaps.is_live(mipmap)) return CUDA_ERROR_INVALID_HANDLE;
+void release_mipmap(CUmipmappedArray mipmap) {
   for (CUarray level : mipmap->levels) release_array(level);
   mipmaps.destroy(mipmap);
+}
+
+CUresult destroy_mipmap(CUmipmappedArray mipmap) {
+  if (!mipmaps.is_live(mipmap)) return CUDA_ERROR_INVALID_HANDLE;
+  SIM_TRY(wait_for_device_of(mipmap->context));
+  release_mipmap(mipmap);
   return CUDA_SUCCESS;
 }
 
@@ -103,7 +115,7 @@ CUresult create_mipmap(CUmipmappedArray* out, const CUDA_ARRAY3D_DESCRIPTOR* lar
   for (auto shape = *largest; mipmap->levels.size() < std::clamp(levels, 1U, kMostLevels); shape = halved(shape)) {
     CUarray level = nullptr;
     if (const CUresult status = create_3d(&level, &shape)) {
-      destroy_mipmap(mipmap);
+      release_mipmap(mipmap);
       return status;
     }
     level->is_level = true;
@@ -123,7 +135,7 @@ CUresult check_array(CUarray array) { return arrays.is_live(array) ? CUDA_SUCCES
 
 void sweep_arrays(CUcontext context) {
   mipmaps.for_each([&](CUmipmappedArray mipmap) {
-    if (mipmap->context == context) destroy_mipmap(mipmap);
+    if (mipmap->context == context) release_mipmap(mipmap);
   });
   arrays.for_each([&](CUarray array) {
     if (array->context == context) release_array(array);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tests/sim/driver/export.h"
+#include "tests/sim/driver/graph.h"
 #include "tests/sim/driver/stream.h"
 
 namespace sim {

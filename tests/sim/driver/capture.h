@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "tests/sim/driver/graph.h"
+#include "tests/sim/driver/operation.h"
 
 namespace sim {
 

@@ -27,13 +27,15 @@ constinit std::atomic<unsigned long long> last_context_id{0};
 
 void tear_down(CUcontext context) {
   if (context->id == 0) return;
-  wait_until_idle();
-  for (auto* sweep : {sweep_graph_execs, sweep_streams, sweep_events, sweep_textures, sweep_arrays, sweep_modules,
-                      sweep_links, sweep_interop, sweep_ipc_mappings, sweep_host_registrations, sweep_memory}) {
+  wait_for(unfinished_in_context(context));
+  for (auto* sweep :
+       {sweep_graph_execs, sweep_streams, sweep_default_streams, sweep_events, sweep_textures, sweep_arrays,
+        sweep_modules, sweep_links, sweep_interop, sweep_ipc_mappings, sweep_host_registrations, sweep_memory}) {
     sweep(context);
   }
   context->id = 0;
-  context->fault = CUDA_SUCCESS;
+  std::atomic_ref(context->raised_fault) = CUDA_SUCCESS;
+  std::atomic_ref(context->known_fault) = CUDA_SUCCESS;
 }
 
 CUresult push(CUcontext context) {
@@ -180,7 +182,9 @@ CUresult set_primary_flags(CUdevice device, unsigned flags) {
 CUresult fault() {
   CUcontext context = nullptr;
   SIM_TRY(usable_context(&context));
-  return store(&context->fault, CUDA_ERROR_LAUNCH_FAILED);
+  raise_fault(context, CUDA_ERROR_LAUNCH_FAILED);
+  learn_of_fault(context);
+  return CUDA_SUCCESS;
 }
 
 }  // namespace
@@ -199,6 +203,21 @@ CUresult check_alive(CUcontext context) {
   if (!context) return CUDA_ERROR_INVALID_CONTEXT;
   return contexts.is_live(context) && context->id != 0 ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
+
+void raise_fault(CUcontext context, CUresult fault) {
+  CUresult none = CUDA_SUCCESS;
+  std::atomic_ref(context->raised_fault).compare_exchange_strong(none, fault);
+}
+
+CUresult raised_fault(CUcontext context) { return std::atomic_ref(context->raised_fault); }
+
+CUresult learn_of_fault(CUcontext context) {
+  const CUresult fault = raised_fault(context);
+  if (fault != CUDA_SUCCESS) std::atomic_ref(context->known_fault) = fault;
+  return fault;
+}
+
+CUresult known_fault(CUcontext context) { return std::atomic_ref(context->known_fault); }
 
 CUresult create_green_context(CUcontext* out, CUdevice device) {
   CUcontext primary = nullptr;
@@ -221,7 +240,7 @@ CUresult destroy_green_context(CUcontext green) {
 CUresult usable_context(CUcontext* out) {
   CUcontext context = current_context();
   SIM_TRY(check_alive(context));
-  SIM_TRY(owner_of(context)->fault);
+  SIM_TRY(known_fault(owner_of(context)));
   return store(out, owner_of(context));
 }
 

@@ -2,15 +2,28 @@
 #pragma once
 #include <cuda.h>
 
+#include <array>
+#include <cstddef>
+
+namespace sim {
+
+// A legacy queue and the blocking ones of its context wait for one another. All of a context's wait for a barrier.
+enum class QueueKind { non_blocking, blocking, legacy, barrier };
+inline constexpr std::size_t kQueueKinds = 4;
+
+}  // namespace sim
+
 struct CUctx_st {
   CUdevice device = 0;
   unsigned flags = 0;
   unsigned long long id = 0;  // Zero while a primary context is inactive.
   unsigned retains = 0;
   bool is_primary = false;
-  CUresult fault = CUDA_SUCCESS;
+  CUresult raised_fault = CUDA_SUCCESS;
+  CUresult known_fault = CUDA_SUCCESS;
   CUcontext primary = nullptr;  // Of a green context: the owner of all but its streams and kernel nodes.
   unsigned greens = 0;          // Of a primary context: how many of its retains are green contexts'.
+  std::array<unsigned, sim::kQueueKinds> busy_queues{};
 };
 
 namespace sim {
@@ -24,11 +37,19 @@ void make_current(CUcontext context);
 CUresult check_alive(CUcontext context);
 inline CUcontext owner_of(CUcontext context) { return context && context->primary ? context->primary : context; }
 
+// A kernel raises a fault when it runs. The host learns of it at its next wait, and from then on every call fails.
+// These take a context that is not green.
+void raise_fault(CUcontext context, CUresult fault);
+CUresult raised_fault(CUcontext context);
+CUresult learn_of_fault(CUcontext context);
+CUresult known_fault(CUcontext context);
+
 CUresult create_green_context(CUcontext* out, CUdevice device);
 CUresult destroy_green_context(CUcontext green);
 
 // What dies with a context. Each is defined beside the resource that it sweeps.
 void sweep_arrays(CUcontext context);
+void sweep_default_streams(CUcontext context);
 void sweep_events(CUcontext context);
 void sweep_interop(CUcontext context);
 void sweep_graph_execs(CUcontext context);

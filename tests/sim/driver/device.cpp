@@ -17,6 +17,7 @@ constinit std::array<ShardedBytes, kMaxDevices> usage{};
 constinit std::array<int, kMaxDevices> physical_index{};
 constinit int visible_count = 0;
 constinit std::size_t capacity = 0;
+constinit bool acts_old = false;
 
 std::size_t setting(const char* variable, std::size_t fallback) {
   const char* text = std::getenv(variable);
@@ -84,6 +85,8 @@ int attribute_value(CUdevice_attribute attribute, CUdevice device) {
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return 1024;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID: return physical_index[device] + 1;
     case CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR:
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
     case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
     case CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED:
@@ -111,9 +114,12 @@ CUresult can_access_peer(int* out, CUdevice device, CUdevice peer) {
 void discover_devices() {
   const int installed = static_cast<int>(std::min<std::size_t>(setting("GPULEAK_SIM_GPUS", 1), kMaxDevices));
   capacity = setting("GPULEAK_SIM_MEMORY", kMiB * 1024 * 80);
+  acts_old = setting("GPULEAK_SIM_OLD_DRIVER", 0) != 0;
   if (const char* list = std::getenv("CUDA_VISIBLE_DEVICES")) return select_visible(list, installed);
   for (; visible_count < installed; ++visible_count) physical_index[visible_count] = visible_count;
 }
+
+bool is_old_driver() { return acts_old; }
 
 int device_count() { return visible_count; }
 

@@ -52,6 +52,16 @@ struct Entry<Work> {
   }
 };
 
+// For a call without a stream parameter, whose work takes the default stream first.
+template <auto Work>
+struct OnDefaultStream;
+
+template <class... Real, CUresult (*Work)(CUstream, Real...)>
+struct OnDefaultStream<Work> {
+  static CUresult legacy(Real... arguments) { return Work(CU_STREAM_LEGACY, arguments...); }
+  static CUresult per_thread(Real... arguments) { return Work(CU_STREAM_PER_THREAD, arguments...); }
+};
+
 // For calls that only tune a real GPU.
 inline CUresult accept_hint() { return CUDA_SUCCESS; }
 
@@ -86,6 +96,6 @@ void store_if_wanted(Out* out, const Value& value) {
 #define SIM_EXPORT_PTSZ(name, since, gate, work)                     \
   SIM_DEFINE_EXPORT(export_##name, #name, since, gate, false, work); \
   SIM_DEFINE_EXPORT(export_##name##_ptsz, #name "_ptsz", since, gate, true, work)
-#define SIM_EXPORT_PTDS(name, since, gate, work)                     \
-  SIM_DEFINE_EXPORT(export_##name, #name, since, gate, false, work); \
-  SIM_DEFINE_EXPORT(export_##name##_ptds, #name "_ptds", since, gate, true, work)
+#define SIM_EXPORT_PTDS(name, since, gate, work)                                                   \
+  SIM_DEFINE_EXPORT(export_##name, #name, since, gate, false, sim::OnDefaultStream<work>::legacy); \
+  SIM_DEFINE_EXPORT(export_##name##_ptds, #name "_ptds", since, gate, true, sim::OnDefaultStream<work>::per_thread)

@@ -3,27 +3,22 @@
 #include <cuda.h>
 
 #include <cstddef>
-#include <functional>
-#include <list>
+#include <cstdint>
 #include <memory>
+#include <vector>
 
-namespace sim {
+#include "tests/sim/driver/operation.h"
 
-struct Operation {
-  CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
-  CUcontext context = nullptr;  // Where a kernel, copy or memset runs.
-  std::function<void()> work{};
-  CUdeviceptr address = 0;        // Of an allocation or a release.
-  std::shared_ptr<void> keeps{};  // Keeps an allocation's address from reuse while any graph or exec names it.
-  std::shared_ptr<CUgraph_st> child{};
+struct CUgraphNode_st : sim::Operation {
+  CUgraph graph = nullptr;
+  CUgraph child = nullptr;
+  std::uint64_t serial = 0;    // Tells apart the nodes that have had this handle.
+  std::uint64_t original = 0;  // The serial of the node that it is a clone of.
+  std::vector<void*> argument_pointers{};
 };
 
-}  // namespace sim
-
-struct CUgraphNode_st : sim::Operation {};
-
 struct CUgraph_st {
-  std::list<CUgraphNode_st> nodes{};
+  std::vector<CUgraphNode> nodes{};
   std::weak_ptr<void> instance{};  // A graph with memory nodes may have only one exec at a time.
   bool is_child = false;
 };
@@ -32,9 +27,15 @@ namespace sim {
 
 CUgraph create_graph();
 CUresult check_graph(CUgraph graph);
+CUresult clone_graph(CUgraph* out, CUgraph original);
 CUresult destroy_graph(CUgraph graph);
-CUresult add_node(CUgraphNode* out, CUgraph graph, Operation operation);
 bool has_memory_nodes(CUgraph graph);
+
+CUresult add_node(CUgraphNode* out, CUgraph graph, Operation operation);
+// The node owns the child from then on.
+CUresult adopt_child(CUgraphNode* out, CUgraph graph, CUgraph child);
+CUresult check_node(CUgraphNode node);
+CUresult check_node(CUgraphNode node, CUgraphNodeType type);
 
 // The address is fixed now; the memory exists from each launch until it is freed.
 CUresult make_allocation(CUdevice device, std::size_t bytes, Operation* out);

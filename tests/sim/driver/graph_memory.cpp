@@ -1,5 +1,6 @@
 // Memory that graphs allocate. It outlives the graph that allocated it.
 #include "tests/sim/driver/device.h"
+#include "tests/sim/driver/draining.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/graph.h"
 #include "tests/sim/driver/memory.h"
@@ -42,7 +43,8 @@ CUresult make_allocation(CUdevice device, std::size_t bytes, Operation* out) {
 
 CUresult make_release(CUdeviceptr address, Operation* out) {
   const Place place = heap_find(address);
-  if (place.kind != MemoryKind::graph || place.base != address || place.block->state == BlockState::vacant) {
+  if (place.kind != MemoryKind::graph || place.base != address ||
+      (!place.is_live() && place.block->state != BlockState::dormant_in_graph)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   *out = {.type = CU_GRAPH_NODE_TYPE_MEM_FREE, .address = address};
@@ -56,12 +58,12 @@ CUresult allocate_graph_memory(CUdeviceptr address) {
   return CUDA_SUCCESS;
 }
 
-CUresult free_graph_memory(const Place& place) {
+CUresult free_graph_memory(const Place& place, CUstream stream) {
   refund(place.block->device, place.block->bytes);
   if (place.block->state == BlockState::live_in_graph) {
     place.block->state = BlockState::dormant_in_graph;
   } else {
-    heap_release(place);
+    release_in_order(place, stream);
   }
   return CUDA_SUCCESS;
 }

@@ -1,25 +1,21 @@
 #include "tests/sim/driver/heap.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
-#include <cerrno>
 #include <mutex>
 #include <utility>
 #include <vector>
 
+#include "tests/sim/driver/address_space.h"
 #include "tests/sim/driver/shards.h"
 
 namespace sim {
 namespace {
 
 constexpr int kAddressBits = 48;
-constexpr int kChunkBits = 21;
 constexpr int kLeafBits = 13;
-constexpr std::size_t kChunk = std::size_t{1} << kChunkBits;
 constexpr std::size_t kLargestBlock = std::size_t{1} << (kAddressBits - 3);
 constexpr std::size_t kKinds = static_cast<std::size_t>(MemoryKind::reservation) + 1;
 
@@ -35,6 +31,7 @@ struct alignas(kCacheLine) Shard {
 // Whole chunks, cut into equal blocks whose size is a power of two.
 struct Span {
   CUdeviceptr base;
+  std::size_t contents_offset;
   int size_bits;
   MemoryKind kind;
   Shard* home;
@@ -59,13 +56,7 @@ Span* find_span(CUdeviceptr address) {
   return leaf ? entry_in(*leaf, address).load(std::memory_order_acquire) : nullptr;
 }
 
-CUdeviceptr map_chunks(std::size_t bytes) {
-  const int saved_errno = errno;
-  void* area =
-      mmap(nullptr, bytes + kChunk, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  errno = saved_errno;
-  return area == MAP_FAILED ? 0 : (address_of(area) + kChunk - 1) / kChunk * kChunk;
-}
+SpinLock& lock_of(const Place& place) { return find_span(place.base)->home->lock; }
 
 void publish(Span* span, std::size_t bytes) {
   const std::lock_guard lock(growth_mutex);
@@ -81,9 +72,9 @@ void publish(Span* span, std::size_t bytes) {
 // Returns the first of a new chain of vacant blocks, or zero.
 CUdeviceptr add_span(Shard& home, MemoryKind kind, int size_bits) {
   const std::size_t bytes = std::max(kChunk, std::size_t{1} << size_bits);
-  const CUdeviceptr base = map_chunks(bytes);
+  const auto [base, contents_offset] = is_host_visible(kind) ? map_readable_area(bytes) : map_hidden_area(bytes);
   if (!base) return 0;
-  auto* span = new Span{base, size_bits, kind, &home, std::vector<Block>(bytes >> size_bits), nullptr};
+  auto* span = new Span{base, contents_offset, size_bits, kind, &home, std::vector<Block>(bytes >> size_bits), nullptr};
   for (std::size_t i = 0; i < span->blocks.size(); ++i) {
     span->blocks[i].next_vacant = i + 1 < span->blocks.size() ? span->place(i + 1).base : 0;
   }
@@ -95,7 +86,7 @@ CUdeviceptr add_span(Shard& home, MemoryKind kind, int size_bits) {
 
 CUresult heap_allocate(MemoryKind kind, std::size_t bytes, CUdevice device, CUcontext context, Place* out) {
   if (bytes > kLargestBlock) return CUDA_ERROR_OUT_OF_MEMORY;
-  const int size_bits = std::countr_zero(std::bit_ceil(std::max(bytes, kSmallestBlock)));
+  const int size_bits = std::countr_zero(block_size_for(bytes));
   Shard& shard = shards[this_shard()];
   const std::lock_guard lock(shard.lock);
   CUdeviceptr& first = shard.vacancies(kind, size_bits);
@@ -113,12 +104,46 @@ Place heap_find(CUdeviceptr address) {
   return span ? span->place((address - span->base) >> span->size_bits) : Place{};
 }
 
+void* contents_at(CUdeviceptr address) {
+  const Span* span = find_span(address);
+  return pointer_to(span ? address + span->contents_offset : address);
+}
+
 bool heap_release(const Place& place) {
   const Span& span = *find_span(place.base);
   const std::lock_guard lock(span.home->lock);
   if (std::exchange(place.block->state, BlockState::vacant) == BlockState::vacant) return false;
   place.block->next_vacant = std::exchange(span.home->vacancies(span.kind, span.size_bits), place.base);
   return true;
+}
+
+bool heap_drain(const Place& place) {
+  const std::lock_guard lock(lock_of(place));
+  if (!place.is_live()) return false;
+  place.block->state = BlockState::draining;
+  return true;
+}
+
+void heap_revive(const Place& place, std::size_t bytes) {
+  const std::lock_guard lock(lock_of(place));
+  place.block->bytes = bytes;
+  ++place.block->generation;
+  place.block->state = BlockState::live;
+}
+
+Block heap_read(const Place& place) {
+  const std::lock_guard lock(lock_of(place));
+  return *place.block;
+}
+
+bool heap_has_small_block(MemoryKind kind, CUdevice device) {
+  const auto is_taken = [&](const Block& block) { return block.state != BlockState::vacant && block.device == device; };
+  for (Span* span = newest_span; span; span = span->older) {
+    if (span->kind != kind || std::size_t{1} << span->size_bits > kLargestSmallBlock) continue;
+    const std::lock_guard lock(span->home->lock);
+    if (std::ranges::any_of(span->blocks, is_taken)) return true;
+  }
+  return false;
 }
 
 void heap_for_each_live(const std::function<void(const Place&)>& visit) {

@@ -6,6 +6,7 @@
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/memory.h"
 #include "tests/sim/driver/range_map.h"
+#include "tests/sim/driver/work_queue.h"
 
 namespace sim {
 namespace {
@@ -27,13 +28,17 @@ CUresult register_host(void* pointer, std::size_t bytes) {
 }
 
 CUresult unregister_host(void* pointer) {
-  SIM_TRY(require_context());
+  CUcontext context = nullptr;
+  SIM_TRY(usable_context(&context));
   const CUdeviceptr address = address_of(pointer);
   if (!pointer || heap_find(address).is_live()) return CUDA_ERROR_INVALID_VALUE;
+  const std::optional<Range> registration = find_host_registration(address);
+  if (!registration) return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  if (registration->base != address) return CUDA_ERROR_INVALID_VALUE;
+  wait_for(unfinished_anywhere());
+  SIM_TRY(learn_of_fault(context));
   const std::lock_guard lock(registration_mutex);
-  if (registrations.erase(address) != 0) return CUDA_SUCCESS;
-  const bool is_interior = find_overlap(registrations, address) != registrations.end();
-  return is_interior ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  return registrations.erase(address) != 0 ? CUDA_SUCCESS : CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/handle_table.h"
 #include "tests/sim/driver/heap.h"
+#include "tests/sim/driver/stream.h"
 
 struct CUextMemory_st {
   CUcontext context = nullptr;
@@ -51,6 +52,16 @@ CUresult import_semaphore(CUexternalSemaphore* out, const CUDA_EXTERNAL_SEMAPHOR
   return store(out, external_semaphores.create({context}));
 }
 
+// Nothing outside could signal one, so a wait is over at once.
+template <CUgraphNodeType Type>
+CUresult use_semaphores(const CUexternalSemaphore* semaphores, const void* parameters, unsigned count,
+                        CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_stream(handle, &stream));
+  if (count != 0 && (!semaphores || !parameters)) return CUDA_ERROR_INVALID_VALUE;
+  return submit(stream, Type, std::monostate{});
+}
+
 CUresult register_graphics(CUgraphicsResource* out) {
   CUcontext context = nullptr;
   SIM_TRY(usable_context(&context));
@@ -82,6 +93,8 @@ SIM_EXPORT(cuExternalMemoryGetMappedBuffer, 10000, action, map_buffer);
 SIM_EXPORT(cuDestroyExternalMemory, 10000, action, destroy_external_memory);
 SIM_EXPORT(cuImportExternalSemaphore, 10000, action, import_semaphore);
 SIM_EXPORT(cuDestroyExternalSemaphore, 10000, action, destroy_semaphore);
+SIM_EXPORT_PTSZ(cuSignalExternalSemaphoresAsync, 10000, action, use_semaphores<CU_GRAPH_NODE_TYPE_EXT_SEMAS_SIGNAL>);
+SIM_EXPORT_PTSZ(cuWaitExternalSemaphoresAsync, 10000, action, use_semaphores<CU_GRAPH_NODE_TYPE_EXT_SEMAS_WAIT>);
 SIM_EXPORT(cuGraphicsGLRegisterBuffer, 3000, action, register_graphics);
 SIM_EXPORT(cuGraphicsGLRegisterImage, 3000, action, register_graphics);
 SIM_EXPORT(cuGraphicsEGLRegisterImage, 7000, action, register_graphics);

@@ -4,6 +4,7 @@
 #include "tests/sim/driver/capture.h"
 #include "tests/sim/driver/context.h"
 #include "tests/sim/driver/device.h"
+#include "tests/sim/driver/draining.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/work_queue.h"
 
@@ -36,19 +37,25 @@ CUresult allocate(MemoryKind kind, CUdeviceptr* out, std::size_t bytes) {
   return store(out, place.base);
 }
 
-CUresult release_memory(const Place& place) {
+CUresult release_memory(const Place& place, CUstream stream = nullptr) {
   const Block block = *place.block;
-  if (!heap_release(place)) return CUDA_ERROR_INVALID_VALUE;
+  if (!release_in_order(place, stream)) return CUDA_ERROR_INVALID_VALUE;
   refund(block.device, device_cost(place.kind, block.bytes));
   return CUDA_SUCCESS;
 }
 
 // Freeing needs no current context, but a faulted one refuses it.
 CUresult prepare_synchronous_free() {
-  if (require_context() == CUDA_ERROR_LAUNCH_FAILED) return CUDA_ERROR_LAUNCH_FAILED;
-  SIM_TRY(check_no_strict_capture());
-  wait_until_idle();
-  return CUDA_SUCCESS;
+  CUcontext context = current_context();
+  if (check_alive(context) == CUDA_SUCCESS) SIM_TRY(known_fault(owner_of(context)));
+  return check_no_strict_capture();
+}
+
+// Every GPU can reach memory that the host can.
+CUresult wait_for_users(const Place& place) {
+  const Block block = *place.block;
+  wait_for(is_host_visible(place.kind) ? unfinished_anywhere() : unfinished_on_device(block.device));
+  return learn_of_fault(block.context);
 }
 
 CUresult allocate_device(CUdeviceptr* out, std::size_t bytes) { return allocate(MemoryKind::device, out, bytes); }
@@ -72,7 +79,11 @@ CUresult allocate_pinned(void** out, std::size_t bytes) {
 
 CUresult free_synchronously(CUdeviceptr address) {
   SIM_TRY(prepare_synchronous_free());
-  return free_device_memory(address);
+  const Place place = heap_find(address);
+  const bool waits =
+      place.kind == MemoryKind::device || place.kind == MemoryKind::managed || place.kind == MemoryKind::external;
+  if (waits && place.is_live() && place.base == address) SIM_TRY(wait_for_users(place));
+  return free_device_memory(address, nullptr);
 }
 
 CUresult free_pinned(void* pointer) {
@@ -80,7 +91,9 @@ CUresult free_pinned(void* pointer) {
   if (!pointer) return CUDA_SUCCESS;
   const Place place = heap_find(address_of(pointer));
   const bool matches = place.is_live() && place.base == address_of(pointer) && place.kind == MemoryKind::pinned;
-  return matches ? release_memory(place) : CUDA_ERROR_INVALID_VALUE;
+  if (!matches) return CUDA_ERROR_INVALID_VALUE;
+  SIM_TRY(wait_for_users(place));
+  return release_memory(place);
 }
 
 CUresult get_info(std::size_t* available, std::size_t* total) {
@@ -93,16 +106,16 @@ CUresult get_info(std::size_t* available, std::size_t* total) {
 
 }  // namespace
 
-CUresult free_device_memory(CUdeviceptr address) {
+CUresult free_device_memory(CUdeviceptr address, CUstream stream) {
   if (!address) return CUDA_SUCCESS;
   const Place place = heap_find(address);
   if (!place.is_live() || place.base != address) return CUDA_ERROR_INVALID_VALUE;
   switch (place.kind) {
     case MemoryKind::device:
     case MemoryKind::external:
-    case MemoryKind::managed: return release_memory(place);
-    case MemoryKind::pool: return free_pool_memory(place);
-    case MemoryKind::graph: return free_graph_memory(place);
+    case MemoryKind::managed: return release_memory(place, stream);
+    case MemoryKind::pool: return free_pool_memory(place, stream);
+    case MemoryKind::graph: return free_graph_memory(place, stream);
     default: return CUDA_ERROR_INVALID_VALUE;
   }
 }

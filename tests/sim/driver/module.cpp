@@ -1,26 +1,25 @@
-// Modules and libraries. Any image loads, and holds one function and one variable, of any name.
-#include <unistd.h>
+// Modules and libraries. PTX holds the kernels that it declares. Any other image loads too, and holds a kernel without
+// parameters under every name. Each holds one variable, of any name.
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <string>
 
 #include "tests/sim/driver/context.h"
 #include "tests/sim/driver/export.h"
+#include "tests/sim/driver/function.h"
 #include "tests/sim/driver/handle_table.h"
 #include "tests/sim/driver/heap.h"
 
-struct CUfunc_st {};
-
-struct CUkern_st {
-  CUfunc_st function{};
-};
-
 struct CUmod_st {
   CUcontext context = nullptr;  // Null for the module of a library.
-  CUfunc_st function{};
+  bool has_every_name = false;
+  std::map<std::string, sim::Function> functions{};
   sim::Place variable{};
 };
 
 struct CUlib_st {
   CUmodule module = nullptr;
-  CUkern_st kernel{};
 };
 
 namespace sim {
@@ -28,33 +27,56 @@ namespace {
 
 constinit HandleTable<CUmod_st> modules;
 constinit HandleTable<CUlib_st> libraries;
+constinit std::mutex names_mutex;
 
-CUresult check_file(const char* path) {
-  if (!path) return CUDA_ERROR_INVALID_VALUE;
-  return access(path, R_OK) == 0 ? CUDA_SUCCESS : CUDA_ERROR_FILE_NOT_FOUND;
+void add_function(CUmodule module, const Kernel& code) {
+  if (!module->functions.contains(code.name)) module->functions[code.name] = create_function(code, !module->context);
 }
 
-CUresult load_module(CUmodule* out, const void* image) {
+CUmodule create_module(CUcontext context, const char* image) {
+  CUmodule module = modules.create({context, !is_ptx(image)});
+  if (module->has_every_name) return module;
+  for (const Kernel& code : read_kernels(image)) add_function(module, code);
+  return module;
+}
+
+void release_module(CUmodule module) {
+  for (const auto& [name, function] : module->functions) destroy_function(function);
+  modules.destroy(module);
+}
+
+template <class Out, CUresult (*Load)(Out*, const char*)>
+CUresult load_file(Out* out, const char* path) {
+  if (!path) return CUDA_ERROR_INVALID_VALUE;
+  std::FILE* file = std::fopen(path, "re");
+  if (!file) return CUDA_ERROR_FILE_NOT_FOUND;
+  std::string text;
+  for (int letter = std::fgetc(file); letter > 0; letter = std::fgetc(file)) text += static_cast<char>(letter);
+  std::fclose(file);
+  return Load(out, text.c_str());
+}
+
+CUresult load_module(CUmodule* out, const char* image) {
   CUcontext context = nullptr;
   SIM_TRY(usable_context(&context));
-  return out && image ? store(out, modules.create({context})) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult load_module_file(CUmodule* out, const char* path) {
-  SIM_TRY(check_file(path));
-  return load_module(out, path);
+  return out && image ? store(out, create_module(context, image)) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult unload_module(CUmodule module) {
   if (!modules.is_live(module)) return CUDA_ERROR_INVALID_HANDLE;
   if (!module->context) return CUDA_ERROR_NOT_PERMITTED;
   if (module->variable.block) heap_release(module->variable);
-  modules.destroy(module);
+  release_module(module);
   return CUDA_SUCCESS;
 }
 
-CUresult get_function(CUfunction* out, CUmodule module) {
-  return modules.is_live(module) ? store(out, &module->function) : CUDA_ERROR_INVALID_HANDLE;
+CUresult get_function(CUfunction* out, CUmodule module, const char* name) {
+  if (!modules.is_live(module)) return CUDA_ERROR_INVALID_HANDLE;
+  if (!name) return CUDA_ERROR_INVALID_VALUE;
+  const std::lock_guard lock(names_mutex);
+  if (module->has_every_name) add_function(module, {name});
+  const auto found = module->functions.find(name);
+  return found == module->functions.end() ? CUDA_ERROR_NOT_FOUND : store(out, found->second.function);
 }
 
 CUresult get_variable(CUdeviceptr* out, std::size_t* bytes, CUmodule module) {
@@ -68,37 +90,38 @@ CUresult get_variable(CUdeviceptr* out, std::size_t* bytes, CUmodule module) {
   return CUDA_SUCCESS;
 }
 
-CUresult load_library(CUlibrary* out, const void* image) {
-  return out && image ? store(out, libraries.create({modules.create({})})) : CUDA_ERROR_INVALID_VALUE;
-}
-
-CUresult load_library_file(CUlibrary* out, const char* path) {
-  SIM_TRY(check_file(path));
-  return load_library(out, path);
+CUresult load_library(CUlibrary* out, const char* image) {
+  return out && image ? store(out, libraries.create({create_module(nullptr, image)})) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult unload_library(CUlibrary library) {
   if (!libraries.is_live(library)) return CUDA_ERROR_INVALID_HANDLE;
-  modules.destroy(library->module);
+  release_module(library->module);
   libraries.destroy(library);
   return CUDA_SUCCESS;
 }
 
-CUresult get_kernel(CUkernel* out, CUlibrary library) {
-  return libraries.is_live(library) ? store(out, &library->kernel) : CUDA_ERROR_INVALID_HANDLE;
+CUresult get_kernel(CUkernel* out, CUlibrary library, const char* name) {
+  if (!libraries.is_live(library)) return CUDA_ERROR_INVALID_HANDLE;
+  CUfunction function = nullptr;
+  SIM_TRY(get_function(&function, library->module, name));
+  return store(out, find_function(function)->kernel);
 }
 
 CUresult get_module(CUmodule* out, CUlibrary library) {
   return libraries.is_live(library) ? store(out, library->module) : CUDA_ERROR_INVALID_HANDLE;
 }
 
-CUresult get_kernel_function(CUfunction* out, CUkernel kernel) {
-  return kernel ? store(out, &kernel->function) : CUDA_ERROR_INVALID_HANDLE;
-}
+constexpr auto load_module_file = load_file<CUmodule, load_module>;
+constexpr auto load_library_file = load_file<CUlibrary, load_library>;
 
 }  // namespace
 
-void sweep_modules(CUcontext context) { modules.destroy_all_in(context); }
+void sweep_modules(CUcontext context) {
+  modules.for_each([&](CUmodule module) {
+    if (module->context == context) release_module(module);
+  });
+}
 
 SIM_EXPORT(cuModuleLoad, 2000, action, load_module_file);
 SIM_EXPORT(cuModuleLoadData, 2000, action, load_module);
@@ -112,8 +135,5 @@ SIM_EXPORT(cuLibraryLoadFromFile, 12000, action, load_library_file);
 SIM_EXPORT(cuLibraryUnload, 12000, action, unload_library);
 SIM_EXPORT(cuLibraryGetKernel, 12000, query, get_kernel);
 SIM_EXPORT(cuLibraryGetModule, 12000, query, get_module);
-SIM_EXPORT(cuKernelGetFunction, 12000, query, get_kernel_function);
-SIM_EXPORT(cuFuncSetAttribute, 9000, action, accept_hint);
-SIM_EXPORT(cuFuncSetCacheConfig, 3000, action, accept_hint);
 
 }  // namespace sim

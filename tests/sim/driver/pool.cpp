@@ -8,6 +8,7 @@
 #include "tests/sim/driver/capture.h"
 #include "tests/sim/driver/context.h"
 #include "tests/sim/driver/device.h"
+#include "tests/sim/driver/draining.h"
 #include "tests/sim/driver/export.h"
 #include "tests/sim/driver/graph.h"
 #include "tests/sim/driver/handle_table.h"
@@ -80,11 +81,13 @@ void retire_if_finished(CUmemoryPool pool) {
   pools.destroy(pool);
 }
 
-CUresult take_from(CUmemoryPool pool, std::size_t bytes, CUdeviceptr* out) {
+// The stream may be null.
+CUresult take_from(CUmemoryPool pool, std::size_t bytes, CUstream stream, CUdeviceptr* out) {
   if (bytes > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
   const bool may_not_fit = pool->used.add(bytes) || std::atomic_ref(pool->reserved) == 0;
   CUresult status = may_not_fit ? cover_usage(pool) : CUDA_SUCCESS;
   Place place;
+  if (status == CUDA_SUCCESS && stream && reuse_in_order(stream, pool, bytes, &place)) return store(out, place.base);
   if (status == CUDA_SUCCESS) status = heap_allocate(MemoryKind::pool, bytes, pool->device, nullptr, &place);
   if (status != CUDA_SUCCESS) {
     pool->used.subtract(bytes);
@@ -112,7 +115,9 @@ CUresult allocate_in_order(CUdeviceptr* out, std::size_t bytes, CUmemoryPool poo
     pool = current_pool(stream->context->device);
   }
   SIM_TRY(check_pool(pool));
-  return pool->is_imported ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, out);
+  if (pool->is_imported) return CUDA_ERROR_INVALID_VALUE;
+  put_on(stream, std::monostate{});
+  return take_from(pool, bytes, stream, out);
 }
 
 CUresult allocate_async(CUdeviceptr* out, std::size_t bytes, CUstream stream) {
@@ -134,7 +139,7 @@ CUresult free_async(CUdeviceptr address, CUstream handle) {
   }
   const Place place = heap_find(address);
   if (place.is_live() && place.kind == MemoryKind::managed) return CUDA_ERROR_NOT_SUPPORTED;
-  return free_device_memory(address);
+  return free_device_memory(address, stream);
 }
 
 CUresult create_pool(CUmemoryPool* out, const CUmemPoolProps* properties) {
@@ -245,14 +250,14 @@ CUresult import_pointer(CUdeviceptr* out, CUmemoryPool pool, CUmemPoolPtrExportD
   if (!out || !exported || !pool->is_imported) return CUDA_ERROR_INVALID_VALUE;
   std::size_t bytes = 0;
   std::memcpy(&bytes, exported, sizeof bytes);
-  return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, out);
+  return bytes == 0 ? CUDA_ERROR_INVALID_VALUE : take_from(pool, bytes, nullptr, out);
 }
 
 }  // namespace
 
-CUresult free_pool_memory(const Place& place) {
+CUresult free_pool_memory(const Place& place, CUstream stream) {
   const Block block = *place.block;
-  if (!heap_release(place)) return CUDA_ERROR_INVALID_VALUE;
+  if (!release_in_order(place, stream)) return CUDA_ERROR_INVALID_VALUE;
   block.pool->used.subtract(block.bytes);
   if (!worth_trimming) worth_trimming = true;
   if (std::atomic_ref(block.pool->is_destroyed)) {
@@ -267,6 +272,14 @@ void trim_pools() {
   const std::lock_guard lock(pools_lock);
   worth_trimming = false;
   pools.for_each([](CUmemoryPool pool) { shrink(pool, pool->release_threshold); });
+}
+
+bool pool_has_room_for(CUdevice device, std::size_t bytes) {
+  const std::lock_guard lock(pools_lock);
+  bool has_room = false;
+  pools.for_each(
+      [&](CUmemoryPool pool) { has_room |= pool->device == device && pool->reserved >= pool->used.sum() + bytes; });
+  return has_room;
 }
 
 SIM_EXPORT_PTSZ(cuMemAllocAsync, 11020, action, allocate_async);

@@ -48,15 +48,16 @@ class ShardedBytes {
   std::array<Share, kShards> shares_{};
 };
 
+// Can be assigned while it is not held, so that an object in a HandleTable can have one.
 class SpinLock {
  public:
   void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) sched_yield();
+    while (std::atomic_ref(held_).exchange(true, std::memory_order_acquire)) sched_yield();
   }
-  void unlock() { held_.store(false, std::memory_order_release); }
+  void unlock() { std::atomic_ref(held_).store(false, std::memory_order_release); }
 
  private:
-  std::atomic<bool> held_{false};
+  bool held_ = false;
 };
 
 }  // namespace sim

@@ -16,8 +16,6 @@ constexpr std::size_t kHiddenBytes = 546 * kMiB / 1000;
 
 constinit HandleTable<CUstream_st> streams;
 constinit std::atomic<unsigned long long> last_stream_id{2};
-constinit thread_local CUstream_st legacy_stream{.id = 1};
-constinit thread_local CUstream_st per_thread_stream{.id = 2};
 
 bool is_built_in(CUstream handle) { return !handle || handle == CU_STREAM_LEGACY || handle == CU_STREAM_PER_THREAD; }
 
@@ -42,32 +40,41 @@ CUresult destroy_stream(CUstream handle) {
   return CUDA_SUCCESS;
 }
 
-CUresult check_not_capturing(CUstream handle) {
+CUresult resolve_uncaptured(CUstream handle, CUstream* out) {
+  SIM_TRY(resolve_stream(handle, out));
+  return (*out)->capture ? invalidate_capture(*out) : CUDA_SUCCESS;
+}
+
+CUresult synchronize_stream(CUstream handle) {
   CUstream stream = nullptr;
-  SIM_TRY(resolve_stream(handle, &stream));
-  return stream->capture ? invalidate_capture(stream) : CUDA_SUCCESS;
+  SIM_TRY(resolve_uncaptured(handle, &stream));
+  SIM_TRY(wait_for_stream(stream));
+  trim_pools();
+  return CUDA_SUCCESS;
 }
 
-CUresult synchronize_stream(CUstream stream) {
-  SIM_TRY(check_not_capturing(stream));
-  return synchronize();
+CUresult query_stream(CUstream handle) {
+  CUstream stream = nullptr;
+  SIM_TRY(resolve_uncaptured(handle, &stream));
+  const bool is_finished = unfinished_in_queue(*stream->queue).empty();
+  SIM_TRY(learn_of_fault(owner_of(stream->context)));
+  return is_finished ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
-CUresult query_stream(CUstream stream) {
-  SIM_TRY(check_not_capturing(stream));
-  return is_idle() ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
-}
-
-CUresult synchronize_context() {
-  SIM_TRY(require_context());
+// A null context means the current one.
+CUresult synchronize_given_context(CUcontext context) {
+  SIM_TRY(context ? check_alive(context) : usable_context(&context));
   SIM_TRY(check_no_strict_capture());
-  return synchronize();
+  wait_for(unfinished_in_context(context));
+  SIM_TRY(learn_of_fault(owner_of(context)));
+  trim_pools();
+  return CUDA_SUCCESS;
 }
 
-CUresult synchronize_given_context(CUcontext context) { return context ? synchronize() : synchronize_context(); }
+CUresult synchronize_context() { return synchronize_given_context(nullptr); }
 
 template <auto Field>
-CUresult get_stream_field(CUstream handle, std::remove_cvref_t<decltype(legacy_stream.*Field)>* out) {
+CUresult get_stream_field(CUstream handle, std::remove_cvref_t<decltype(CUstream_st{}.*Field)>* out) {
   CUstream stream = nullptr;
   SIM_TRY(resolve_stream(handle, &stream));
   return store(out, stream->*Field);
@@ -102,25 +109,33 @@ CUresult prefetch_v2(CUdeviceptr /*address*/, std::size_t /*bytes*/, CUmemLocati
 
 CUresult resolve_stream(CUstream handle, CUstream* out) {
   if (is_built_in(handle)) {
-    *out = handle == CU_STREAM_PER_THREAD ? &per_thread_stream : &legacy_stream;
-    return usable_context(&(*out)->context);
+    CUcontext context = nullptr;
+    SIM_TRY(usable_context(&context));
+    return store(out, default_stream(context, handle == CU_STREAM_PER_THREAD));
   }
   if (!streams.is_live(handle)) crash_on_dead_handle();
   *out = handle;
-  return handle->context->id != 0 ? owner_of(handle->context)->fault : CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  return handle->context->id != 0 ? known_fault(owner_of(handle->context)) : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
 CUresult create_stream_in(CUcontext context, CUstream* out, unsigned flags, int priority) {
   if (!out) return CUDA_ERROR_INVALID_VALUE;
   SIM_TRY(charge(context->device, kHiddenBytes));
-  return store(out, streams.create({context, flags, priority, ++last_stream_id}));
+  const QueueKind kind = flags & CU_STREAM_NON_BLOCKING ? QueueKind::non_blocking : QueueKind::blocking;
+  return store(out, streams.create({context, flags, priority, next_stream_id(), create_queue(context, kind)}));
 }
 
-CUresult synchronize() {
-  wait_until_idle();
-  trim_pools();
-  return CUDA_SUCCESS;
+unsigned long long next_stream_id() { return ++last_stream_id; }
+
+CUresult wait_for_stream(CUstream stream) {
+  // Another thread may destroy the stream meanwhile.
+  CUcontext context = owner_of(stream->context);
+  wait_for(unfinished_in_queue(*stream->queue));
+  return learn_of_fault(context);
 }
+
+// Even work that does nothing orders the blocking streams and the legacy one.
+void put_on(CUstream stream, std::monostate /*nothing*/) { mark_end(*stream->queue); }
 
 void sweep_streams(CUcontext context) {
   streams.for_each([&](CUstream stream) {
@@ -144,8 +159,6 @@ SIM_EXPORT_PTSZ(cuStreamGetDevice, 12080, query, get_stream_device);
 SIM_EXPORT_PTSZ(cuStreamSetAttribute, 11000, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuStreamUpdateCaptureDependencies, 11030, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuStreamUpdateCaptureDependencies_v2, 12030, action, accept_stream_hint);
-SIM_EXPORT_PTSZ(cuStreamWaitValue32_v2, 11070, action, accept_stream_hint);
-SIM_EXPORT_PTSZ(cuStreamWaitValue64_v2, 11070, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuStreamAttachMemAsync, 6000, action, accept_stream_hint);
 SIM_EXPORT_PTSZ(cuMemPrefetchAsync, 8000, action, prefetch);
 SIM_EXPORT_PTSZ(cuMemPrefetchAsync_v2, 12020, action, prefetch_v2);

@@ -1,4 +1,6 @@
 // Copies and fills.
+#include "tests/sim/runtime/copy.h"
+
 #include "tests/sim/runtime/export.h"
 
 namespace sim {
@@ -39,40 +41,15 @@ CUresult copy_peer_async(const Driver& driver, void* to, int /*to_device*/, cons
   return copy_async(driver, to, from, bytes, cudaMemcpyDeviceToDevice, stream);
 }
 
-// Arrays have no contents here, so their positions and widths, which count elements, need no conversion.
-CUDA_MEMCPY3D translate(const cudaMemcpy3DParms& box) {
-  CUDA_MEMCPY3D out{};
-  out.srcMemoryType = box.srcArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
-  out.srcArray = reinterpret_cast<CUarray>(box.srcArray);
-  out.srcDevice = address_of(box.srcPtr.ptr);
-  out.srcPitch = box.srcPtr.pitch;
-  out.srcHeight = box.srcPtr.ysize;
-  out.srcXInBytes = box.srcPos.x;
-  out.srcY = box.srcPos.y;
-  out.srcZ = box.srcPos.z;
-  out.dstMemoryType = box.dstArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
-  out.dstArray = reinterpret_cast<CUarray>(box.dstArray);
-  out.dstDevice = address_of(box.dstPtr.ptr);
-  out.dstPitch = box.dstPtr.pitch;
-  out.dstHeight = box.dstPtr.ysize;
-  out.dstXInBytes = box.dstPos.x;
-  out.dstY = box.dstPos.y;
-  out.dstZ = box.dstPos.z;
-  out.WidthInBytes = box.extent.width;
-  out.Height = box.extent.height;
-  out.Depth = box.extent.depth;
-  return out;
-}
-
 CUresult copy_3d(const Driver& driver, const cudaMemcpy3DParms* box) {
   if (!box) return CUDA_ERROR_INVALID_VALUE;
-  const CUDA_MEMCPY3D translated = translate(*box);
+  const CUDA_MEMCPY3D translated = translate_box(*box);
   return driver.cuMemcpy3D(&translated);
 }
 
 CUresult copy_3d_async(const Driver& driver, const cudaMemcpy3DParms* box, CUstream stream) {
   if (!box) return CUDA_ERROR_INVALID_VALUE;
-  const CUDA_MEMCPY3D translated = translate(*box);
+  const CUDA_MEMCPY3D translated = translate_box(*box);
   return driver.cuMemcpy3DAsync(&translated, stream);
 }
 
@@ -110,14 +87,18 @@ CUresult copy_from_array_async(const Driver& driver, void* to, size_t pitch, cud
   return copy_3d_async(driver, &box, stream);
 }
 
-CUresult copy_to_array(const Driver& driver, cudaArray_t to, size_t x, size_t y, void* from, size_t pitch, size_t width,
-                       size_t height, cudaMemcpyKind kind) {
-  return copy_to_array_async(driver, to, x, y, from, pitch, width, height, kind, nullptr);
+CUresult copy_to_array(const Driver& driver, cudaArray_t to, size_t /*x*/, size_t /*y*/, void* from, size_t pitch,
+                       size_t width, size_t height) {
+  cudaMemcpy3DParms box = flat_box(nullptr, 0, from, pitch, width, height);
+  box.dstArray = to;
+  return copy_3d(driver, &box);
 }
 
-CUresult copy_from_array(const Driver& driver, void* to, size_t pitch, cudaArray_t from, size_t x, size_t y,
-                         size_t width, size_t height, cudaMemcpyKind kind) {
-  return copy_from_array_async(driver, to, pitch, from, x, y, width, height, kind, nullptr);
+CUresult copy_from_array(const Driver& driver, void* to, size_t pitch, cudaArray_t from, size_t /*x*/, size_t /*y*/,
+                         size_t width, size_t height) {
+  cudaMemcpy3DParms box = flat_box(to, pitch, nullptr, 0, width, height);
+  box.srcArray = from;
+  return copy_3d(driver, &box);
 }
 
 CUresult fill(const Driver& driver, CUdeviceptr to, int value, size_t bytes) {
@@ -150,6 +131,31 @@ CUresult fill_3d(const Driver& driver, cudaPitchedPtr to, int value, cudaExtent 
 }
 
 }  // namespace
+
+// Arrays have no contents here, so their positions and widths, which count elements, need no conversion.
+CUDA_MEMCPY3D translate_box(const cudaMemcpy3DParms& box) {
+  CUDA_MEMCPY3D out{};
+  out.srcMemoryType = box.srcArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
+  out.srcArray = reinterpret_cast<CUarray>(box.srcArray);
+  out.srcDevice = address_of(box.srcPtr.ptr);
+  out.srcPitch = box.srcPtr.pitch;
+  out.srcHeight = box.srcPtr.ysize;
+  out.srcXInBytes = box.srcPos.x;
+  out.srcY = box.srcPos.y;
+  out.srcZ = box.srcPos.z;
+  out.dstMemoryType = box.dstArray ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED;
+  out.dstArray = reinterpret_cast<CUarray>(box.dstArray);
+  out.dstDevice = address_of(box.dstPtr.ptr);
+  out.dstPitch = box.dstPtr.pitch;
+  out.dstHeight = box.dstPtr.ysize;
+  out.dstXInBytes = box.dstPos.x;
+  out.dstY = box.dstPos.y;
+  out.dstZ = box.dstPos.z;
+  out.WidthInBytes = box.extent.width;
+  out.Height = box.extent.height;
+  out.Depth = box.extent.depth;
+  return out;
+}
 
 SIM_EXPORT_PTDS(cudaMemcpy, first, copy);
 SIM_EXPORT_PTSZ(cudaMemcpyAsync, on_demand, copy_async);

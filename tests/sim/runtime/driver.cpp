@@ -22,6 +22,7 @@ bool resolve_all(Driver* driver, PFN_cuGetProcAddress_v12000 exported, cuuint64_
   if (!resolve(*driver, "cuGetProcAddress", 12000, &driver->get_proc_address)) return false;
   bool complete = resolve(*driver, "cuGraphInstantiateWithParams", 12000, &driver->cuGraphInstantiateWithParams);
   complete &= resolve(*driver, "cuSimCheckState", 0, &driver->cuSimCheckState);
+  complete &= resolve(*driver, "cuSimCheckKernel", 0, &driver->cuSimCheckKernel);
 #define SIM_RESOLVE(name, version) complete &= resolve(*driver, #name, version, &driver->name);
   SIM_DRIVER_CALLS(SIM_RESOLVE)
   SIM_RECENT_DRIVER_CALLS(SIM_RESOLVE)

@@ -49,6 +49,8 @@
   X(cuDestroyExternalMemory, 10000) \
   X(cuImportExternalSemaphore, 10000) \
   X(cuDestroyExternalSemaphore, 10000) \
+  X(cuSignalExternalSemaphoresAsync, 10000) \
+  X(cuWaitExternalSemaphoresAsync, 10000) \
   X(cuGraphicsGLRegisterBuffer, 3000) \
   X(cuGraphicsGLRegisterImage, 3000) \
   X(cuGraphicsUnregisterResource, 3000) \
@@ -141,12 +143,34 @@
   X(cuGraphAddDependencies, 10000) \
   X(cuGraphGetNodes, 10000) \
   X(cuGraphNodeGetType, 10000) \
+  X(cuGraphDestroyNode, 10000) \
+  X(cuGraphNodeFindInClone, 10000) \
+  X(cuGraphKernelNodeGetParams, 12000) \
+  X(cuGraphKernelNodeSetParams, 12000) \
+  X(cuGraphMemcpyNodeGetParams, 10000) \
+  X(cuGraphMemcpyNodeSetParams, 10000) \
+  X(cuGraphMemsetNodeGetParams, 10000) \
+  X(cuGraphMemsetNodeSetParams, 10000) \
+  X(cuGraphHostNodeGetParams, 10000) \
+  X(cuGraphHostNodeSetParams, 10000) \
+  X(cuGraphEventRecordNodeGetEvent, 11010) \
+  X(cuGraphEventRecordNodeSetEvent, 11010) \
+  X(cuGraphEventWaitNodeGetEvent, 11010) \
+  X(cuGraphEventWaitNodeSetEvent, 11010) \
   X(cuGraphMemAllocNodeGetParams, 11040) \
   X(cuGraphMemFreeNodeGetParams, 11040) \
   X(cuGraphChildGraphNodeGetGraph, 10000) \
   X(cuGraphInstantiateWithFlags, 11040) \
   X(cuGraphExecUpdate, 12000) \
   X(cuGraphExecKernelNodeSetParams, 12000) \
+  X(cuGraphExecMemcpyNodeSetParams, 10020) \
+  X(cuGraphExecMemsetNodeSetParams, 10020) \
+  X(cuGraphExecHostNodeSetParams, 10020) \
+  X(cuGraphExecChildGraphNodeSetParams, 11010) \
+  X(cuGraphExecEventRecordNodeSetEvent, 11010) \
+  X(cuGraphExecEventWaitNodeSetEvent, 11010) \
+  X(cuGraphNodeSetEnabled, 11060) \
+  X(cuGraphNodeGetEnabled, 11060) \
   X(cuGraphExecGetFlags, 12000) \
   X(cuGraphExecDestroy, 10000) \
   X(cuGraphUpload, 11010) \
@@ -166,6 +190,8 @@
 #if CUDA_VERSION >= 13000
 #define SIM_RECENT_DRIVER_CALLS(X) \
   X(cuGraphAddNode, 12030) \
+  X(cuGraphNodeSetParams, 12020) \
+  X(cuGraphExecNodeSetParams, 12020) \
   X(cuStreamBeginCaptureToGraph, 12030) \
   X(cuStreamGetDevice, 12080) \
   X(cuMemcpyBatchAsync, 13000) \
@@ -173,7 +199,11 @@
   X(cuMemGetMemPool, 13000) \
   X(cuMemSetMemPool, 13000)
 #elif CUDA_VERSION >= 12030
-#define SIM_RECENT_DRIVER_CALLS(X) X(cuGraphAddNode, 12030) X(cuStreamBeginCaptureToGraph, 12030)
+#define SIM_RECENT_DRIVER_CALLS(X) \
+  X(cuGraphAddNode, 12030) \
+  X(cuGraphNodeSetParams, 12020) \
+  X(cuGraphExecNodeSetParams, 12020) \
+  X(cuStreamBeginCaptureToGraph, 12030)
 #else
 #define SIM_RECENT_DRIVER_CALLS(X)
 #endif
@@ -199,6 +229,7 @@ struct Driver {
 #undef SIM_DECLARE
   InstantiateWithParams cuGraphInstantiateWithParams;
   decltype(&::cuSimCheckState) cuSimCheckState;
+  decltype(&::cuSimCheckKernel) cuSimCheckKernel;
   PFN_cuGetProcAddress_v12000 get_proc_address;
   cuuint64_t stream_flag;  // Which default stream these calls use.
 };

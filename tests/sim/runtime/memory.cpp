@@ -73,6 +73,13 @@ SIM_EXPORT(cudaExternalMemoryGetMappedBuffer, first, SIM_SAME_AS(cuExternalMemor
 SIM_EXPORT(cudaDestroyExternalMemory, first, SIM_SAME_AS(cuDestroyExternalMemory));
 SIM_EXPORT(cudaImportExternalSemaphore, first, SIM_SAME_AS(cuImportExternalSemaphore));
 SIM_EXPORT(cudaDestroyExternalSemaphore, first, SIM_SAME_AS(cuDestroyExternalSemaphore));
+#if CUDART_VERSION >= 13000
+SIM_EXPORT_PTSZ(cudaSignalExternalSemaphoresAsync, on_demand, SIM_SAME_AS(cuSignalExternalSemaphoresAsync));
+SIM_EXPORT_PTSZ(cudaWaitExternalSemaphoresAsync, on_demand, SIM_SAME_AS(cuWaitExternalSemaphoresAsync));
+#else
+SIM_EXPORT_PTSZ(cudaSignalExternalSemaphoresAsync_v2, on_demand, SIM_SAME_AS(cuSignalExternalSemaphoresAsync));
+SIM_EXPORT_PTSZ(cudaWaitExternalSemaphoresAsync_v2, on_demand, SIM_SAME_AS(cuWaitExternalSemaphoresAsync));
+#endif
 SIM_EXPORT(cudaGraphicsGLRegisterBuffer, first, SIM_SAME_AS(cuGraphicsGLRegisterBuffer));
 SIM_EXPORT(cudaGraphicsGLRegisterImage, first, SIM_SAME_AS(cuGraphicsGLRegisterImage));
 SIM_EXPORT(cudaGraphicsUnregisterResource, first, SIM_SAME_AS(cuGraphicsUnregisterResource));

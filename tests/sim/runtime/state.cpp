@@ -62,10 +62,8 @@ CUresult load_kernels(const Driver& driver, const void* image) {
   const Lock lock;
   if (!kernels) SIM_TRY(driver.cuLibraryLoadData(&kernels, image, nullptr, nullptr, 0, nullptr, nullptr, 0));
   CUkernel handle = nullptr;
-  CUfunction function = nullptr;
   SIM_TRY(driver.cuLibraryGetKernel(&handle, kernels, "kernel"));
-  SIM_TRY(driver.cuKernelGetFunction(&function, handle));
-  kernel = function;
+  kernel = reinterpret_cast<CUfunction>(handle);
   return CUDA_SUCCESS;
 }
 
@@ -119,6 +117,10 @@ CUresult ensure_context(const Driver& driver) {
 
 CUresult find_kernel(const Driver& driver, const void* host_function, CUfunction* out) {
   if (!host_function) return runtime_error(cudaErrorInvalidDeviceFunction);
+  if (driver.cuSimCheckKernel(host_function) == CUDA_SUCCESS) {
+    *out = static_cast<CUfunction>(const_cast<void*>(host_function));
+    return CUDA_SUCCESS;
+  }
   if (!kernel.load(std::memory_order_acquire)) SIM_TRY(load_kernels(driver, host_function));
   *out = kernel.load(std::memory_order_acquire);
   return CUDA_SUCCESS;

@@ -21,7 +21,8 @@ CUdevice current_device(const Driver& driver);
 CUresult bind_primary_context(const Driver& driver, CUdevice device);
 CUresult ensure_context(const Driver& driver);
 
-// The program's kernels are one library, loaded at the first launch and kept until exit.
+// The program's kernels are one library, loaded at the first launch and kept until exit. Like the real runtime, this
+// gives a CUkernel to launch in place of a CUfunction. One from another library stands for itself.
 CUresult find_kernel(const Driver& driver, const void* host_function, CUfunction* out);
 
 }  // namespace sim

@@ -30,7 +30,9 @@ CUresult tune_kernel(const Driver& driver, const void* kernel) {
 }
 
 CUresult get_function(const Driver& driver, CUfunction* out, const void* kernel) {
-  return out ? find_kernel(driver, kernel, out) : CUDA_ERROR_INVALID_VALUE;
+  CUfunction handle = nullptr;
+  SIM_TRY(find_kernel(driver, kernel, &handle));
+  return driver.cuKernelGetFunction(out, reinterpret_cast<CUkernel>(handle));
 }
 
 }  // namespace
