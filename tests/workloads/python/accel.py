@@ -23,16 +23,16 @@ def train_step(size):
     optimiser.zero_grad()
 
 
-# The first two sizes need 1 TiB and 512 GiB, so they fail at once and take nothing from others on the GPU.
-@find_executable_batch_size(starting_batch_size=1 << 29, reduce_batch_size_fn=iter([1 << 28, 1024]).__next__)
-def train_with_largest(size):
+def train(size):
     for _ in steps():
         train_step(size)
 
 
 if MODE == "finder":
-    assert DEVICE == "cuda", "Linux may grant such a request, and then kill a process when the memory runs out"
-    train_with_largest()
+    # The first two sizes need 1 TiB and 512 GiB, so they fail at once and take nothing from others on the GPU.
+    # As a decorator the search ignores `reduce_batch_size_fn`, and goes on to fill the memory.
+    find_executable_batch_size(train, starting_batch_size=1 << 29,
+                               reduce_batch_size_fn=iter([1 << 28, 1024]).__next__)()
 else:
     for step in steps():
         train_step(64 + 24 * step if MODE == "sorted" else random.randint(64, 8192))
