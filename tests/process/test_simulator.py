@@ -59,7 +59,8 @@ int value_at(const int* device) {
 struct Gate {
   std::atomic<bool> is_open{false};
   static Gate& on(cudaStream_t held) {
-    auto* gate = new Gate;
+    static Gate gates[16], *unused = gates;
+    Gate* gate = unused++;
     MUST(cudaLaunchHostFunc(held, [](void* it) { while (!((Gate*)it)->is_open) usleep(200); }, gate));
     return *gate;
   }
@@ -463,7 +464,8 @@ BEHAVIOURS = {
         MUST(cudaGraphExecMemcpyNodeSetParams1D(exec, copy, x + 2, x, 4, cudaMemcpyDeviceToDevice));
         IS(2, after(exec, x + 2));
         cudaGraphNodeParams any{cudaGraphNodeTypeMemcpy};
-        MUST(cudaGraphMemcpyNodeGetParams(copy, &any.memcpy.copyParams) || cudaGraphExecNodeSetParams(exec, copy, &any));
+        MUST(cudaGraphMemcpyNodeGetParams(copy, &any.memcpy.copyParams));
+        MUST(cudaGraphExecNodeSetParams(exec, copy, &any));
         IS(2, after(exec, x + 1));""",
     "a kernel node runs with the arguments that it has at each launch": """
         int *argument = new_ints(4 * MiB), *freed = argument;
