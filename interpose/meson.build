@@ -29,8 +29,9 @@ preload = shared_library('gpuleak',
   dependencies: entry_dep,
   # The program may bring an older libstdc++, so ours is static. libgcc_s stays shared: a process has one unwinder.
   link_args: ['-static-libstdc++', '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic-functions',
-              '-Wl,--version-script=' + exports_map.full_path()],
-  link_depends: exports_map,
+              '-Wl,--version-script=' + exports_map.full_path(),
+              '-Wl,--dynamic-list=' + meson.current_source_dir() / 'entry/imports.list'],
+  link_depends: [exports_map, 'entry/imports.list'],
   # Where a relocatable package keeps its libunwind.
   build_rpath: '$ORIGIN',
   install_rpath: '$ORIGIN',

@@ -14,9 +14,13 @@ namespace gpuleak::checks {
 struct Release {
   model::Claim claim;
   PendingFault pending;
+  model::CountedFault in_flight;
+  bool waits_for_work = false;
 
   // Whether end_release has nothing to do after a success.
-  bool is_routine() const { return !All::kHears<Released> && !pending && claim.ipc_time == 0; }
+  bool is_routine() const {
+    return !All::kHears<Released> && !pending && claim.ipc_time == 0 && !in_flight && !waits_for_work;
+  }
 };
 
 [[gnu::always_inline]] inline void begin_release(auto& call, Key key, Release& release) {
@@ -25,12 +29,23 @@ struct Release {
   call.tell(Releasing{release.claim, release.pending});
 }
 
+// A release has waited for its resource's GPU, and perhaps for the others.
+void finish_work(auto& call, const model::SiteKey& released) {
+  model::Order& order = call.tracker().order();
+  order.finish_device(released.device);
+  if (order.any_busy()) order.excuse_all();
+  call.tell(Waited{});
+}
+
 void end_release(auto& call, const Release& release, model::Family family, Result result) {
   if (release.pending) call.tell(Answered{release.pending, result});
   if (result.outcome == Outcome::success) {
     call.tracker().confirm(call.caller(), release.claim);
+    if (release.in_flight) call.tracker().incidents().set_result(release.in_flight, result.code);
+    if (release.waits_for_work) finish_work(call, release.claim.site->key);
     return call.tell(Released{release.claim});
   }
+  call.tracker().incidents().withdraw(release.in_flight);
   if (!release.pending) call.ask(ReleaseFailed{release.claim, family, result});
   call.tracker().put_back(call.caller(), release.claim);
 }

@@ -1,6 +1,6 @@
 // A resource is used or released after its release, or after its context was destroyed.
 #pragma once
-#include "interpose/checks/events.h"
+#include "interpose/checks/order_events.h"
 
 namespace gpuleak::checks {
 
@@ -21,6 +21,11 @@ class DeadResources {
   [[gnu::always_inline]] void on(auto& call, const Releasing& release) {
     if (release.claim.was_dead) [[unlikely]]
       release.pending = count_release(call.tracker(), call.caller(), release.claim.key);
+  }
+
+  void on(auto& call, const ReleasedMemoryNamed& named) {
+    if (named.subject.use.work.doubt == Doubt::unlearned) return;
+    named.pending.push_back(count_named(call.tracker(), call.caller(), named));
   }
 
   void on(auto& call, const Answered& answer) { settle(call.tracker(), call.caller(), answer.pending, answer.result); }
@@ -57,6 +62,24 @@ class DeadResources {
     return count(tracker, caller, key, Kind::double_release, Kind::release_after_context_destroyed);
   }
 
+  // Its owner still knew of it: the fault is the order, not a leak.
+  static model::CountedFault withdraw_leak(model::Tracker& tracker, model::Node& dead) {
+    if (dead.swept <= model::kSweptQuietly) return {};
+    const model::CountedFault leak{std::exchange(dead.swept, model::kSweptQuietly), dead.slot->bytes};
+    tracker.incidents().withdraw(leak);
+    return leak;
+  }
+
+  static PendingFault count_named(model::Tracker& tracker, const model::Caller& caller,
+                                  const ReleasedMemoryNamed& named) {
+    const Kind kind = named.swept ? Kind::use_after_context_destroyed : Kind::use_after_release;
+    PendingFault fault{.counted = tracker.count_fault(caller, kind, named.subject, ledger::kNoResult),
+                       .key = {named.subject.resource, named.subject.address}};
+    if (const model::Tracker::Entry entry = tracker.find(fault.key); named.swept && entry.dead())
+      fault.replaced_leak = withdraw_leak(tracker, *entry.node);
+    return fault;
+  }
+
   // Empty unless the resource is dead.
   [[gnu::noinline]] static PendingFault count(model::Tracker& tracker, const model::Caller& caller, Key key,
                                               Kind if_released, Kind if_swept) {
@@ -69,11 +92,7 @@ class DeadResources {
       fault.counted =
           tracker.count_fault(caller, dead.swept != 0 ? if_swept : if_released, subject_of(dead), ledger::kNoResult);
       if (dead.swept != 0) swept_from = dead.site->key.device;
-      if (dead.swept > model::kSweptQuietly) {
-        // Its owner still knew of it: the fault is the order, not a leak.
-        fault.replaced_leak = {std::exchange(dead.swept, model::kSweptQuietly), dead.slot->bytes};
-        tracker.incidents().withdraw(fault.replaced_leak);
-      }
+      fault.replaced_leak = withdraw_leak(tracker, dead);
     }
     // The driver may accept a swept handle by luck. It cannot be a new one that no hook saw if no context is alive, or
     // if it is a graph's exec, which libraries have no private way to make.

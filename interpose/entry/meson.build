@@ -9,7 +9,9 @@ entry_lib = static_library(
   dependencies: hooks_dep,
   kwargs: preload_part,
 )
-entry_dep = declare_dependency(link_whole: entry_lib, dependencies: hooks_dep)
+# Apart from the rest, whose own calls of free must not be bound to it by the compiler.
+free_hook_lib = static_library('preload_free_hook', 'free_hook.cpp', dependencies: hooks_dep, kwargs: preload_part)
+entry_dep = declare_dependency(link_whole: [entry_lib, free_hook_lib], dependencies: hooks_dep)
 
 exports_map = custom_target(
   input: 'exports.map.in',

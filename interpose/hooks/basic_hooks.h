@@ -67,4 +67,11 @@ struct Releases : DriverHook {
   checks::Release release;
 };
 
+struct UnloadsCode : Releases<Resource::module> {
+  void before(DriverCall& call, const auto& args) {
+    ++call.recorder().code_unloads;
+    Releases::before(call, args);
+  }
+};
+
 }  // namespace gpuleak::hooks

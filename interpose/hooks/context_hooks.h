@@ -5,6 +5,7 @@
 namespace gpuleak::hooks {
 
 inline void sweep_context(DriverCall& call, uint64_t identity) {
+  ++call.recorder().code_unloads;
   checks::destroy_context(call, identity, call.recorder().graph_contexts.take_execs_in(identity));
   call.recorder().files.write_interim(call.recorder().ledger);
 }
@@ -34,6 +35,7 @@ struct AttachesContext : DriverHook {
 struct DestroysContext : Releases<Resource::context> {
   void before(DriverCall& call, const auto& args) {
     Releases::before(call, args);
+    call.tell(checks::ContextEnding{});
     if (release.claim.last_reference()) identity = context_identity(argument<CUcontext, 0>(args));
   }
   void succeeded(DriverCall& call, const auto& args) {
@@ -65,6 +67,7 @@ struct ResetsPrimary : DriverHook {
     const auto device = argument<CUdevice, 0>(args);
     CUcontext context = primary_contexts[static_cast<uint8_t>(device)];
     call.caller();
+    call.tell(checks::ContextEnding{});
     if (context != nullptr && primary_context_is_active(device)) identity = context_identity(context);
   }
   void succeeded(DriverCall& call, const auto& /*args*/) {
@@ -114,6 +117,7 @@ struct DestroysGreenContext : DestroysContext {
     Releases::succeeded(call, args);
     if (identity == 0) return;
     call.recorder().graph_contexts.strand_execs_in(identity, call.caller().stack);
+    ++call.recorder().code_unloads;
     checks::destroy_context(call, identity);
     if (!primary_context_is_active(device)) sweep_context(call, primary);
   }
@@ -123,8 +127,11 @@ struct DestroysGreenContext : DestroysContext {
 };
 
 struct CreatesGreenStream : Creates<Resource::stream> {
+  static model::Context* context_of(DriverCall& call, const auto& args) {
+    return call.tracker().contexts().find(green_identity(argument_at<1>(args)));
+  }
   void succeeded(DriverCall& call, const auto& args) {
-    model::Context* green = call.tracker().contexts().find(green_identity(argument_at<1>(args)));
+    model::Context* green = context_of(call, args);
     call.acquire(
         {.resource = kResource, .address = output_of(args), .context = green, .dies_with_context = green != nullptr});
   }

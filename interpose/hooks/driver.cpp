@@ -4,6 +4,7 @@
 
 #include "interpose/adapters/googletest.h"
 #include "interpose/hooks/graph_nodes.h"
+#include "interpose/hooks/kernels.h"
 #include "interpose/hooks/query.h"
 #include "interpose/loader/lookup.h"
 #include "interpose/reach/foreign_blocks.h"
@@ -26,6 +27,8 @@ constinit struct {
   Query<PFN_cuMemPoolGetAttribute_v11020> pool_attribute;
   Query<PFN_cuMemGetAddressRange_v3020> range;
   Query<PFN_cuStreamGetCaptureInfo_v11030> capture;
+  Query<PFN_cuThreadExchangeStreamCaptureMode_v10010> exchange_capture_mode;
+  Query<PFN_cuStreamQuery_v2000> stream_idle;
   Query<PFN_cuStreamGetCtx_v9020> stream_context;
   Query<PFN_cuDevicePrimaryCtxRetain_v7000> retain_primary;
   Query<PFN_cuDevicePrimaryCtxRelease_v11000> release_primary;
@@ -46,11 +49,14 @@ void find_queries() {
   ask.pool_attribute.find("cuMemPoolGetAttribute");
   ask.range.find("cuMemGetAddressRange_v2");
   ask.capture.find("cuStreamGetCaptureInfo_v2");
+  ask.exchange_capture_mode.find("cuThreadExchangeStreamCaptureMode");
+  ask.stream_idle.find("cuStreamQuery");
   ask.stream_context.find("cuStreamGetCtx");
   ask.retain_primary.find("cuDevicePrimaryCtxRetain");
   ask.release_primary.find("cuDevicePrimaryCtxRelease_v2");
   ask.context_of_green.find("cuCtxFromGreenCtx");
   find_graph_queries();
+  find_kernel_queries();
   ask.version.find("cuDriverGetVersion");
 }
 
@@ -186,14 +192,23 @@ AddressRange range_around(CUdeviceptr address) {
   return ask.range(&start, &bytes, address) ? AddressRange{start, bytes} : AddressRange{address, 0};
 }
 
-CUgraph capturing_graph(CUstream stream, bool per_thread_default) {
+Capture capture_of(CUstream stream, bool per_thread_default) {
   if (stream == nullptr && per_thread_default) stream = CU_STREAM_PER_THREAD;
-  if (stream == nullptr || stream == CU_STREAM_LEGACY) return nullptr;  // it cannot be captured
+  if (stream == nullptr || stream == CU_STREAM_LEGACY) return {};  // it cannot be captured
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   cuuint64_t id = 0;
   CUgraph graph = nullptr;
-  const bool answered = ask.capture(stream, &status, &id, &graph, nullptr, nullptr);
-  return answered && status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
+  if (!ask.capture(stream, &status, &id, &graph, nullptr, nullptr)) return {};
+  return {status != CU_STREAM_CAPTURE_STATUS_NONE, status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr};
+}
+
+// In the relaxed mode, it cannot spoil a capture that another thread begins meanwhile.
+bool is_idle(CUstream stream) {
+  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  if (!ask.exchange_capture_mode(&mode)) return false;
+  const bool idle = ask.stream_idle(stream);
+  ask.exchange_capture_mode(&mode);
+  return idle;
 }
 
 }  // namespace gpuleak::hooks

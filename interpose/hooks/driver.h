@@ -47,7 +47,13 @@ struct AddressRange {
 // Of the allocation around an address; empty, at that address, if the driver does not say.
 AddressRange range_around(CUdeviceptr address);
 
-// The graph that a stream is being captured into, or null.
-CUgraph capturing_graph(CUstream stream, bool per_thread_default);
+struct Capture {
+  bool under_way = false;
+  CUgraph graph = nullptr;  // null once it is spoilt
+};
+// These two only of a stream that is not dead.
+Capture capture_of(CUstream stream, bool per_thread_default);
+// Not of one that is being captured, nor of the legacy stream while any is.
+bool is_idle(CUstream stream);
 
 }  // namespace gpuleak::hooks

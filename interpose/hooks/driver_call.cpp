@@ -1,6 +1,7 @@
 #include "interpose/hooks/driver_call.h"
 
 #include "interpose/adapters/pool_usage.h"
+#include "interpose/hooks/work_call.h"
 
 namespace gpuleak::hooks {
 
@@ -65,6 +66,20 @@ void DriverCall::begin_release(Key key, checks::Release& release) {
   checks::begin_release(*this, key, release);
   if (release.pending) return decide_certainty(release.pending);
   if (state().retry.call == &row) withdraw_first_attempt(key.value, release.claim.site != nullptr);
+  if (release.claim.last_reference() && tracker().follows_order()) order_release(release);
+}
+
+void DriverCall::order_release(checks::Release& release) {
+  if (!release_stream && model::release_waits(release.claim.site->key.resource)) {
+    release.waits_for_work = tracker().order().any_busy();
+    return tell(checks::Waiting{});
+  }
+  if (release.claim.block == nullptr) return;
+  WorkCall work(row);
+  model::Queue* queue = release_stream ? work.queue_of(*release_stream) : nullptr;
+  if (release_stream && queue == nullptr) return;
+  const auto stream_is_idle = [&](model::Moment moment) { return work.stream_is_idle(moment); };
+  tell(checks::ReleasingAtOnce{release.claim, queue, stream_is_idle, release.in_flight});
 }
 
 void DriverCall::end_release(const checks::Release& release, model::Family family, Result result) {

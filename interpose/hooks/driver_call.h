@@ -37,10 +37,12 @@ class DriverCall : public recorder::Call {
 
   Row& row;
   const void* const origin;
-  bool failure_is_ignored = false;  // it is counted elsewhere, or is nobody's fault
+  std::optional<CUstream> release_stream;  // of a release in a stream
+  bool failure_is_ignored = false;         // it is counted elsewhere, or is nobody's fault
 
  private:
   const model::Context* current_or_latest_context();
+  void order_release(checks::Release& release);
   void decide_certainty(checks::PendingFault& fault);
   // True if that attempt was certain to be a fault.
   bool withdraw_first_attempt(uint64_t argument, bool is_live);

@@ -29,6 +29,7 @@ void conclude_unusual(DriverCall& call, Invocation& invocation, CUresult status)
       invocation.succeeded(call);
       if (status == CUDA_SUCCESS) call.tell(checks::Used{invocation.handles});
     } else {
+      if (call.tracker().follows_order()) call.tell(checks::Refused{result});
       invocation.failed(call, result);
       if (call.row.effect != Effect::releases) call.tell_of_failure(invocation.handles, result);
     }

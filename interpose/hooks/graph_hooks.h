@@ -13,8 +13,8 @@ inline Key key_of(CUgraphExec exec) { return {Resource::graph_exec, bits_of(exec
 
 // Only of a stream that is not dead.
 inline CUgraph graph_behind(DriverCall& call, CUstream stream) {
-  const bool possible = call.recorder().captures.ever_begun() && !call.has_pending_faults();
-  return possible ? capturing_graph(stream, call.row.per_thread_stream) : nullptr;
+  const bool possible = call.recorder().captures.any() && !call.has_pending_faults();
+  return possible ? capture_of(stream, call.row.per_thread_stream).graph : nullptr;
 }
 
 [[gnu::noinline]] inline void add_allocation_node(DriverCall& call, Key graph, uint64_t address, uint64_t bytes,
@@ -32,14 +32,16 @@ inline void add_copy_context(DriverCall& call, Key graph, CUcontext handle) {
   if (context != nullptr) call.recorder().graph_contexts.add(graph, {context->owner().identity.load()});
 }
 
-inline void inherit_copy_contexts(DriverCall& call, Key graph, CUgraph from) {
+inline void inherit_nodes(DriverCall& call, Key graph, CUgraph from) {
   model::GraphContexts& contexts = call.recorder().graph_contexts;
   contexts.add(graph, contexts.of(key_of(from)));
+  call.recorder().graph_operands.inherit(graph.value, bits_of(from));
 }
 
 inline void forget_nodes(DriverCall& call, Key graph_or_exec) {
   call.recorder().graph_memory.forget(graph_or_exec);
   call.recorder().graph_contexts.forget(graph_or_exec);
+  call.recorder().graph_operands.forget(graph_or_exec);
 }
 
 struct CreatesGraph : Creates<Resource::graph> {
@@ -52,7 +54,7 @@ struct CreatesGraph : Creates<Resource::graph> {
 struct ClonesGraph : CreatesGraph {
   void succeeded(DriverCall& call, const auto& args) {
     CreatesGraph::succeeded(call, args);
-    inherit_copy_contexts(call, key_of(*argument_at<0>(args)), argument<CUgraph, 1>(args));
+    inherit_nodes(call, key_of(*argument_at<0>(args)), argument<CUgraph, 1>(args));
   }
 };
 
@@ -73,7 +75,7 @@ struct AddsCopyNode : DriverHook {
 
 struct AddsChildGraph : DriverHook {
   void succeeded(DriverCall& call, const auto& args) {
-    inherit_copy_contexts(call, key_of(argument<CUgraph, 1>(args)), argument<CUgraph, 4>(args));
+    inherit_nodes(call, key_of(argument<CUgraph, 1>(args)), argument<CUgraph, 4>(args));
   }
 };
 
@@ -101,10 +103,10 @@ struct AddsNode : DriverHook {
     } else if (node->type == CU_GRAPH_NODE_TYPE_MEMSET) {
       add_copy_context(call, graph, node->memset.ctx);
     } else if (node->type == CU_GRAPH_NODE_TYPE_GRAPH) {
-      inherit_copy_contexts(call, graph, node->graph.graph);
+      inherit_nodes(call, graph, node->graph.graph);
       if (!moves_child(&node->graph)) return;
-      call.recorder().graph_contexts.forget(key_of(node->graph.graph));
       call.recorder().graph_memory.merge(key_of(node->graph.graph), graph);
+      forget_nodes(call, key_of(node->graph.graph));
       call.tracker().release_if_live(call.caller(), key_of(node->graph.graph));
     }
   }
@@ -119,7 +121,7 @@ struct AddsNode : DriverHook {
 };
 
 // An exec dies with the contexts of its nodes, which need not be the current one.
-struct Instantiates : Creates<Resource::graph_exec> {
+struct CreatesExec : Creates<Resource::graph_exec> {
   void succeeded(DriverCall& call, const auto& args) {
     const Key exec = key_of(*argument<CUgraphExec*, 0>(args));
     CUgraph graph = argument<CUgraph, 1>(args);
@@ -130,7 +132,7 @@ struct Instantiates : Creates<Resource::graph_exec> {
   }
 };
 
-struct UpdatesExec : DriverHook {
+struct ReplacesExecNodes : DriverHook {
   void succeeded(DriverCall& call, const auto& args) {
     call.recorder().graph_memory.copy(key_of(argument<CUgraph, 1>(args)), key_of(argument<CUgraphExec, 0>(args)));
   }

@@ -5,7 +5,9 @@ hooks_lib = static_library(
   'driver.cpp',
   'driver_call.cpp',
   'driver_hook.cpp',
+  'graph_contents.cpp',
   'graph_nodes.cpp',
+  'kernels.cpp',
   'late_calls.cpp',
   'library_call.cpp',
   'library_hooks.cpp',
@@ -18,6 +20,8 @@ hooks_lib = static_library(
   'runtime_copy.cpp',
   'stubs.cpp',
   'table.cpp',
+  'transfers.cpp',
+  'work_call.cpp',
   dependencies: [adapters_dep, reach_dep, cuda_headers],
   kwargs: preload_part,
 )

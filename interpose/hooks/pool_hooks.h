@@ -32,6 +32,11 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
     if (CUgraph graph = graph_behind(call, argument_of<CUstream>(args)))
       return add_allocation_node(call, key_of(graph), output_of(args), bytes, device);
     call.acquire({.resource = kResource, .address = output_of(args), .bytes = bytes, .device = device});
+    if (!call.tracker().follows_order()) return;
+    WorkCall work(call.row);
+    const model::Found made = work.find(output_of(args));
+    if (made.live && work.submit(argument_of<CUstream>(args)) && work.queue() != nullptr)
+      work.use(*made.block, {.kind = WorkKind::allocation}, false);
   }
   void failed(DriverCall& call, const auto& args, Result result) {
     if (result.outcome == Outcome::out_of_memory)
@@ -51,6 +56,7 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
 struct FreesInStream : Releases<Resource::pool_memory, Resource::device_memory, Resource::graph_memory> {
   void before(DriverCall& call, const auto& args) {
     graph = graph_behind(call, argument<CUstream, 1>(args));
+    call.release_stream = argument<CUstream, 1>(args);
     if (graph == nullptr) Releases::before(call, args);
   }
   void succeeded(DriverCall& call, const auto& args) {

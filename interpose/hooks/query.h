@@ -12,11 +12,15 @@ class Query {
     if (function_ == nullptr) function_ = reinterpret_cast<Pointer>(driver_function(name));
   }
   bool exists() const { return function_.load(std::memory_order_relaxed) != nullptr; }
+  template <class... Args>
+  CUresult status(Args... args) const {
+    const Pointer function = function_.load(std::memory_order_relaxed);
+    return function != nullptr ? function(args...) : CUDA_ERROR_NOT_SUPPORTED;
+  }
   // True on success.
   template <class... Args>
   bool operator()(Args... args) const {
-    const Pointer function = function_.load(std::memory_order_relaxed);
-    return function != nullptr && function(args...) == CUDA_SUCCESS;
+    return status(args...) == CUDA_SUCCESS;
   }
 
  private:

@@ -15,6 +15,8 @@ inline model::Result interpret(int status) {
   constexpr int kInvalidContext = 201;
   constexpr int kInvalidHandle = 400;
   constexpr int kNotRegistered = 713;
+  if (is_gpu_fault(status)) return {Outcome::gpu_fault, status};
+  if (is_due_to_capture(status)) return {Outcome::during_capture, status};
   switch (status) {
     case 0: return {Outcome::success, status};
     case kInvalidValue:
@@ -30,10 +32,7 @@ inline model::Result interpret(int status) {
   }
 }
 
-// A resource that is known by a small number is kept together with the context or library that handed it out.
-constexpr int kObjectNumberBits = 48;
-constexpr uint64_t object_address(uint64_t number, int16_t numbering) {
-  return number ^ uint64_t { static_cast<uint16_t>(numbering < 0 ? 0 : numbering) } << kObjectNumberBits;
-}
+using model::kObjectNumberBits;
+using model::object_address;
 
 }  // namespace gpuleak::hooks

@@ -1,15 +1,19 @@
 // Makes the rows, each with the function that its stubs jump to.
 #include "interpose/adapters/all.h"
 #include "interpose/hooks/adapter_hooks.h"
+#include "interpose/hooks/callback_hooks.h"
 #include "interpose/hooks/capture_hooks.h"
 #include "interpose/hooks/context_hooks.h"
 #include "interpose/hooks/graph_hooks.h"
 #include "interpose/hooks/library_hooks.h"
 #include "interpose/hooks/lookup_hooks.h"
 #include "interpose/hooks/memory_hooks.h"
+#include "interpose/hooks/order_hooks.h"
 #include "interpose/hooks/pool_hooks.h"
+#include "interpose/hooks/replay_hooks.h"
 #include "interpose/hooks/stubs.h"
 #include "interpose/hooks/vmm_hooks.h"
+#include "interpose/hooks/work_hooks.h"
 
 namespace gpuleak::hooks {
 namespace {
@@ -39,13 +43,14 @@ struct Entrance<Status (*)(Args...), Hook, std::index_sequence<kUnused...>> {
   static constexpr auto kEnter = &enter;
 
   static constexpr Row row(const char* name) {
-    return {.entrance = &kEnter,
-            .name = {name},
-            .binding = Hook::kBinding,
-            .effect = Hook::kEffect,
-            .resource = Hook::kResource,
-            .housekeeping = Hook::kHousekeeping,
-            .per_thread_stream = std::string_view(name).ends_with("_ptsz")};
+    return {
+        .entrance = &kEnter,
+        .name = {name},
+        .binding = Hook::kBinding,
+        .effect = Hook::kEffect,
+        .resource = Hook::kResource,
+        .housekeeping = Hook::kHousekeeping,
+        .per_thread_stream = std::string_view(name).ends_with("_ptsz") || std::string_view(name).ends_with("_ptds")};
   }
 };
 

@@ -64,7 +64,8 @@ struct Works : Uses {
   }
 };
 
-struct Copies : Works {
+// It explains an address that the driver refuses.
+struct TakesAddresses : Works {
   void failed(DriverCall& call, const auto& args, Result result) {
     if (result.outcome != Outcome::bad_argument || call.has_pending_faults()) return;
     args.pass_to([&](const auto&... each) { return (explains(call, each, result) || ...); });

@@ -30,17 +30,24 @@ class ElfImage {
   void* find(const char* name) const;
   void* find_function(const char* name) const;
 
-  // Calls visit(name, slot) for each table slot through which this module calls another's function.
+  // Calls visit(name, symbol, slot) for each table slot through which this module calls a function.
   template <class Visit>
-  void for_each_import(Visit visit) const {
+  void for_each_slot(Visit visit) const {
     for (const auto table : {calls_, relocations_}) {
       for (const ElfW(Rela) & relocation : table) {
         if (!binds_function(relocation)) continue;
         const ElfW(Sym)& symbol = symbols_[ELF64_R_SYM(relocation.r_info)];
-        if (symbol.st_shndx != SHN_UNDEF) continue;
-        visit(strings_ + symbol.st_name, reinterpret_cast<void**>(bias_ + relocation.r_offset));
+        visit(strings_ + symbol.st_name, symbol, reinterpret_cast<void**>(bias_ + relocation.r_offset));
       }
     }
+  }
+
+  // Calls visit(name, slot) for those whose function is another module's.
+  template <class Visit>
+  void for_each_import(Visit visit) const {
+    for_each_slot([&](const char* name, const ElfW(Sym) & symbol, void** slot) {
+      if (symbol.st_shndx == SHN_UNDEF) visit(name, slot);
+    });
   }
 
   // Calls visit(name, symbol, slot) for each slot into which the loader has put a symbol's address.

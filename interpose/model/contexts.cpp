@@ -18,6 +18,7 @@ Context& Contexts::open(uint64_t identity, int16_t device, Context* primary) {
   context.numbering = numbering;
   context.primary = primary;
   context.identity = identity;
+  find_sole();
   return context;
 }
 
@@ -49,16 +50,14 @@ bool Contexts::none_live() {
   return live_.empty();
 }
 
-Context* Contexts::sole() {
-  const std::lock_guard lock(mutex_);
-  return live_.size() == 1 ? live_.begin()->second : nullptr;
-}
+void Contexts::find_sole() { sole_ = live_.size() == 1 ? live_.begin()->second : nullptr; }
 
 Context* Contexts::close(uint64_t identity) {
   const std::lock_guard lock(mutex_);
   const auto entry = live_.extract(identity);
   if (entry.empty()) return nullptr;
   entry.mapped()->identity = 0;
+  find_sole();
   return entry.mapped();
 }
 

@@ -28,7 +28,7 @@ class Contexts {
   Context* find_by_number(uint32_t number);
   bool none_live();
   // The only live one, if there is just one.
-  Context* sole();
+  Context* sole() const { return sole_.load(std::memory_order_acquire); }
   // While this is false, every stream is on the GPU of the current context.
   bool on_several_gpus() const { return on_several_gpus_.load(std::memory_order_relaxed); }
 
@@ -38,8 +38,10 @@ class Contexts {
 
  private:
   int16_t free_numbering(int16_t device) const;
+  void find_sole();
 
   std::atomic<bool> on_several_gpus_{false};
+  std::atomic<Context*> sole_{nullptr};
   std::mutex mutex_;
   std::unordered_map<uint64_t, Context*> live_;
   std::deque<Context> all_;

@@ -1,5 +1,7 @@
 #include "interpose/model/incidents.h"
 
+#include <bit>
+
 namespace gpuleak::model {
 namespace {
 
@@ -14,7 +16,7 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
                             int32_t result) {
   const std::lock_guard lock(mutex_);
   auto& incident = records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released,
-                             subject.label, subject.checkpoint, subject.during}];
+                             subject.label, subject.checkpoint, subject.during, std::bit_cast<UseBits>(subject.use)}];
   if (!incident) {
     incident = ledger_.append(ledger::Incident{{},
                                                {},
@@ -33,7 +35,8 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
                                                subject.checkpoint,
                                                {},
                                                subject.during,
-                                               {}});
+                                               {},
+                                               subject.use});
   }
   if (incident->usage.count == 0) {
     incident->address = subject.address;

@@ -18,6 +18,7 @@ struct Subject {
   Id label = 0;
   uint32_t checkpoint = 0;  // only of a leak
   Id during = 0;            // as ledger::Incident's
+  ledger::Use use{};
 };
 
 // One fault in an incident's count, which can be withdrawn.
@@ -37,9 +38,12 @@ class Incidents {
   void restore(CountedFault fault);
 
  private:
+  using UseBits = std::array<uint64_t, sizeof(ledger::Use) / sizeof(uint64_t)>;
+
   ledger::Ledger& ledger_;
   std::mutex mutex_;
-  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id>, ledger::Ref<ledger::Incident>> records_;
+  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id, UseBits>, ledger::Ref<ledger::Incident>>
+      records_;
 };
 
 }  // namespace gpuleak::model

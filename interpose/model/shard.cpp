@@ -10,6 +10,7 @@ namespace gpuleak::model {
   if (size_ >= buckets_.size() * 2) add_buckets();
   Node& node = *std::exchange(spare_, spare_->chain);
   node.site = &site;
+  node.block = nullptr;
   node.slot->address = key.value;
   chain_in(node, key.hash());
   ++size_;

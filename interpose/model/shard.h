@@ -11,6 +11,8 @@ namespace gpuleak::model {
 constexpr size_t kShards = 256;
 constexpr size_t kDeadPerShard = 64;
 
+class Block;
+
 // A member of a circular list; alone, it is an empty list's head.
 struct Link {
   Link* previous = this;
@@ -41,8 +43,9 @@ struct Node : Link {
   ledger::Slot* slot = nullptr;
   Site* site = nullptr;
   Node* chain = nullptr;
-  Id released = 0;  // the stack that released it, or destroyed its context
-  Id swept = 0;     // the leak incident that counts it, if it died with its context
+  Block* block = nullptr;  // if work can name it; it may serve another once this is dead
+  Id released = 0;         // the stack that released it, or destroyed its context
+  Id swept = 0;            // the leak incident that counts it, if it died with its context
 
   bool live() const { return slot->live != 0; }
   Resource resource() const { return site->key.resource; }

@@ -37,7 +37,8 @@ bool contains(const ledger::Slot& slot, uint64_t address) { return address - slo
   install(caller, entry, site, content, what.dies_with_context ? what.context : nullptr);
 }
 
-void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledger::Slot& content, Context* owner) {
+void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledger::Slot& content, Context* owner,
+                      bool restored) {
   if (entry.live()) {
     // The driver gave the address out again, so it was released where no hook could see.
     const Node& stale = *entry.node;
@@ -67,14 +68,17 @@ void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledg
   slot.kept = content.kept;
   slot.watched = content.watched;
   ledger::publish(slot.live, 1);
+  if (follows_order_ && is_named_by_work(site.key.resource))
+    node.block = blocks_.add(node.block, subject_of(slot, site.key), restored);
   if (owner != nullptr) node.join(owner->members[Shard::number_of(entry.hash)]);
   usage_.change(caller.thread.account, site, {1, static_cast<int64_t>(content.bytes)}, caller.time);
 }
 
-void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash) {
+void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash, bool swept) {
   ledger::publish(node.slot->live, 0);
   node.released = caller.stack;
-  node.swept = 0;
+  node.swept = swept ? kSweptQuietly : 0;
+  if (node.block != nullptr) Blocks::release(*node.block, node.key(), caller.stack, swept);
   node.leave();
   shard.add_to_dead(node, hash);
   usage_.change(caller.thread.account, *node.site, {-1, -static_cast<int64_t>(node.slot->bytes)}, caller.time);
@@ -97,6 +101,7 @@ void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint
       --node.slot->references;
       return claim;
     }
+    claim.block = node.block;
     mark_released(caller, entry.shard, node, entry.hash);
     ledger::publish(node.site->stored->released, caller.stack);
   }
@@ -120,7 +125,7 @@ void Tracker::put_back(const Caller& caller, const Claim& claim) {
     ledger::Slot content = claim.before;
     content.references = 1;
     content.explained = ledger::kNamedByIncident;
-    install(caller, entry, *claim.site, content, owner);
+    install(caller, entry, *claim.site, content, owner, true);
   } else if (!claim.last_reference()) {
     ++entry.node->slot->references;
     entry.node->slot->explained = ledger::kNamedByIncident;
@@ -157,12 +162,12 @@ void Tracker::destroy_context(const Caller& caller, uint64_t identity, const std
     const std::lock_guard lock(shard.lock);
     while (!members.alone()) {
       Node& node = *static_cast<Node*>(members.next);
-      mark_released(caller, shard, node, node.key().hash());
+      mark_released(caller, shard, node, node.key().hash(), true);
       if (node.slot->watched != 0) watched.emplace_back(node.key(), node.site->key);
-      node.swept = kSweptQuietly;
       swept(node);
     }
   }
+  order_.end_context(context->number);
   contexts_.recycle(*context);
   for (const auto& [key, site] : watched) unwatch(key, site, caller.stack, ipc_.now());
 }
@@ -170,8 +175,7 @@ void Tracker::destroy_context(const Caller& caller, uint64_t identity, const std
 void Tracker::sweep(const Caller& caller, Key key, const std::function<void(Node&)>& swept) {
   Entry entry(*this, key);
   if (!entry.live()) return;
-  mark_released(caller, entry.shard, *entry.node, entry.hash);
-  entry.node->swept = kSweptQuietly;
+  mark_released(caller, entry.shard, *entry.node, entry.hash, true);
   swept(*entry.node);
 }
 
@@ -234,6 +238,14 @@ std::optional<Key> Tracker::latest_dead_memory_around(uint64_t address) {
     });
   }
   return latest;
+}
+
+bool Tracker::is_base_of_mapped_range(const Subject& mapping) {
+  if (mapping.resource != Resource::vmm_mapping) return false;
+  uint64_t reserved = 0;
+  if (const Entry entry(*this, {Resource::vmm_reservation, mapping.address}); entry.live())
+    reserved = entry.node->slot->bytes;
+  return mappings_.first_overlap(mapping.address + mapping.bytes, mapping.address + reserved).has_value();
 }
 
 CountedFault Tracker::count_fault(const Caller& caller, Kind kind, const Subject& subject, int32_t result) {

@@ -4,7 +4,9 @@
 #include <map>
 #include <optional>
 
+#include "interpose/model/blocks.h"
 #include "interpose/model/contexts.h"
+#include "interpose/model/heap_operands.h"
 #include "interpose/model/ipc_log.h"
 #include "interpose/model/range_set.h"
 #include "interpose/model/thread.h"
@@ -29,8 +31,9 @@ struct Acquisition {
 // before the call returns.
 struct Claim {
   Key key{Resource::unknown, 0};
-  Site* site = nullptr;  // null if nothing live had this key
-  ledger::Slot before;   // only with a site
+  Site* site = nullptr;    // null if nothing live had this key
+  ledger::Slot before;     // only with a site
+  Block* block = nullptr;  // only with the last reference
   bool bound_to_context = false;
   bool was_dead = false;
   uint64_t ipc_time = 0;
@@ -61,8 +64,8 @@ class Tracker {
     Node* node;
   };
 
-  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock)
-      : ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
+  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock, bool follows_order = true)
+      : follows_order_(follows_order), ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
 
   void acquire(const Caller& caller, const Acquisition& what);
   // A release is claimed before it is forwarded. Then it is confirmed, or the resource is put back as explained.
@@ -96,6 +99,8 @@ class Tracker {
   // These two search every shard.
   std::optional<Key> live_memory_around(uint64_t address);
   std::optional<Key> latest_dead_memory_around(uint64_t address);
+  // Whether a mapping began a reserved range of which more is mapped. Kernels are given the base of such a range.
+  bool is_base_of_mapped_range(const Subject& mapping);
 
   CountedFault count_fault(const Caller& caller, Kind kind, const Subject& subject, int32_t result);
   // The fault explains the resource, which is then no leak. False, with nothing counted, if it is not live.
@@ -107,6 +112,12 @@ class Tracker {
   // Resources acquired from now on have at least this Slot::checkpoint.
   uint32_t new_checkpoint() { return ++checkpoint_; }
 
+  bool follows_order() const { return follows_order_; }
+  // Without that, these three stay empty.
+  Order& order() { return order_; }
+  Blocks& blocks() { return blocks_; }
+  HeapOperands& heap_operands() { return heap_operands_; }
+
   ledger::Ledger& ledger() { return ledger_; }
   Incidents& incidents() { return incidents_; }
   IpcLog& ipc() { return ipc_; }
@@ -117,12 +128,14 @@ class Tracker {
   const RangeSet& mappings() const { return mappings_; }
 
  private:
-  void install(const Caller& caller, Entry& entry, Site& site, const ledger::Slot& content, Context* owner);
-  void mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash);
+  void install(const Caller& caller, Entry& entry, Site& site, const ledger::Slot& content, Context* owner,
+               bool restored = false);
+  void mark_released(const Caller& caller, Shard& shard, Node& node, uint64_t hash, bool swept = false);
   void unwatch(Key key, const SiteKey& site, Id released, uint64_t time);
   RangeSet* ranges_of(Resource kind);
 
   std::array<Shard, kShards> shards_;
+  const bool follows_order_;
   ledger::Ledger& ledger_;
   UsageBook usage_;
   Incidents incidents_;
@@ -130,6 +143,9 @@ class Tracker {
   Contexts contexts_;
   RangeSet registrations_;
   RangeSet mappings_;
+  Order order_;
+  Blocks blocks_;
+  HeapOperands heap_operands_;
   std::atomic<uint32_t> checkpoint_{kFirstCheckpoint};
 };
 

@@ -25,6 +25,14 @@ constexpr bool is_numbered_by_context(Resource kind) {
 }
 constexpr bool is_checked_on_use(Resource kind) { return has<&ResourceRow::checked_on_use>(kind); }
 constexpr bool is_counted(Resource kind) { return has<&ResourceRow::counted>(kind); }
+constexpr bool is_addressable_on_host(Resource kind) { return has<&ResourceRow::addressable_on_host>(kind); }
+constexpr bool takes_host_memory(Resource kind) { return has<&ResourceRow::takes_host_memory>(kind); }
+constexpr bool release_waits(Resource kind) { return has<&ResourceRow::release_waits>(kind); }
+// Whether a kernel or a copy can be given it.
+constexpr bool is_named_by_work(Resource kind) {
+  return is_pointer(kind) || takes_host_memory(kind) || has<&ResourceRow::maps_other_memory>(kind) ||
+         is_numbered_by_context(kind);
+}
 constexpr bool is_plumbing(Resource kind) { return has<&ResourceRow::plumbing>(kind); }
 
 }  // namespace gpuleak::model

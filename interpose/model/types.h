@@ -27,6 +27,12 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
+// A resource that is known by a small number is kept together with the context or library that handed it out.
+constexpr int kObjectNumberBits = 48;
+constexpr uint64_t object_address(uint64_t number, int16_t numbering) {
+  return number ^ uint64_t { static_cast<uint16_t>(numbering < 0 ? 0 : numbering) } << kObjectNumberBits;
+}
+
 // The resources that one releasing call accepts. The first is how an unknown argument is described.
 struct Family {
   Resource usual;
@@ -45,7 +51,9 @@ enum class Outcome : uint8_t {
   shut_down,
   after_fork,
   out_of_memory,
-  other,  // says nothing about the argument
+  during_capture,  // a capture forbids the call, or was spoilt
+  gpu_fault,       // earlier work met an illegal address or the like
+  other,           // says nothing about the argument
 };
 
 struct Result {

@@ -23,7 +23,6 @@ constinit struct {
   decltype(&::aligned_alloc) aligned_alloc;
   decltype(&::free) free;
 } glibc{};
-constinit std::atomic<bool> driver_is_tagged{false};
 
 // A size that overflows stays too large.
 size_t with_tag(size_t size) { return std::max(size, size + sizeof(uintptr_t)); }
@@ -88,11 +87,9 @@ void wiping_free(void* block) {
 
 // A debugging mode of glibc's puts its own bytes before or after a block.
 bool blocks_are_plain() {
-  constexpr size_t kFlags = 7;
   void* volatile block = std::malloc(40);
   if (block == nullptr) return false;
-  // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): glibc keeps the size before the block
-  const bool plain = (static_cast<const size_t*>(block)[-1] & ~kFlags) == malloc_usable_size(block) + sizeof(size_t);
+  const bool plain = glibc_size_of(block) == malloc_usable_size(block);
   std::free(block);
   return plain;
 }
@@ -101,6 +98,7 @@ bool find_glibc_heap() {
   std::optional<loader::ElfImage> first;
   loader::for_each_module([&](const loader::Module& module) {
     const loader::ElfImage image = module.image();
+    if (loader::is_ours(reinterpret_cast<void*>(module.start))) return;
     if (!first && (image.find("malloc") != nullptr || image.find("free") != nullptr)) first = image;
   });
   if (!first || !loader::starts_with(first->soname(), "libc.so") || loader::under_valgrind() || !blocks_are_plain())
@@ -124,7 +122,7 @@ bool rebind_allocation(const loader::Module& module, void (*release)(void*)) {
       {"aligned_alloc", reinterpret_cast<void*>(tagged_aligned_alloc)}};
   bool all = true;
   for (const auto& replacement : replacements) {
-    module.image().for_each_import([&](const char* name, void** slot) {
+    module.image().for_each_slot([&](const char* name, const auto& /*symbol*/, void** slot) {
       if (all && loader::compare(name, replacement.first) == 0 && *slot != replacement.second)
         all = loader::rebind(module, slot, replacement.second);
     });
@@ -145,7 +143,5 @@ void tag_foreign_blocks() {
       driver_is_tagged = rebind_allocation(module, untagging_free);
   });
 }
-
-bool foreign_blocks_are_tagged() { return driver_is_tagged; }
 
 }  // namespace gpuleak::reach

@@ -37,6 +37,12 @@ class Call {
     });
   }
 
+  // For one that is made inside another's `work`.
+  Call& entered() {
+    enter();
+    return *this;
+  }
+
   Recorder& recorder() const { return *recorder_; }
   model::Tracker& tracker() const { return recorder_->tracker; }
   ThreadState& state() const { return *state_; }

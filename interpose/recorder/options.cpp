@@ -59,6 +59,7 @@ Options read_options() {
   read.started_by_run = value_of(variable::kRunParent.name) == std::to_string(getppid());
   read.tensors = flag(variable::kTensors.name, false);
   read.patch = flag(variable::kPatch.name, true);
+  read.order = flag(variable::kOrder.name, true);
   read.follow = flag(variable::kFollow.name, false);
   read.quiet = flag(variable::kQuiet.name, false);
   read.libunwind = value_of(variable::kUnwinder.name) != variable::kUnwinder.setting;

@@ -16,6 +16,7 @@ struct Options {
   bool started_by_run = false;
   bool tensors = false;
   bool patch = true;
+  bool order = true;
   bool follow = false;
   bool quiet = false;
   bool libunwind = true;

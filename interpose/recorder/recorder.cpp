@@ -24,7 +24,7 @@ Recorder::Recorder(bool libunwind)
       identity(identify_process()),
       files(identity),
       ledger(files.storage()),
-      tracker(ledger, system::precise_now),
+      tracker(ledger, system::precise_now, options().order),
       vmm_memory(tracker, system::is_marked_descriptor),
       stacks(ledger),
       devices(ledger),
@@ -38,6 +38,7 @@ Recorder::Recorder(bool libunwind)
   header.start_unix_time = system::nanoseconds(CLOCK_REALTIME);
   header.forked = static_cast<uint8_t>(inherited_ != nullptr);
   header.tensors_tracked = static_cast<uint8_t>(options().tensors);
+  header.order_unchecked = static_cast<uint8_t>(!options().order);
   header.libunwind = static_cast<uint8_t>(libunwind);
   ledger.notice(ledger::Topic::identity, record::marker_text(identity));
   files.reveal(ledger);

@@ -4,6 +4,7 @@
 #include "interpose/model/captures.h"
 #include "interpose/model/graph_contexts.h"
 #include "interpose/model/graph_memory.h"
+#include "interpose/model/graph_operands.h"
 #include "interpose/model/pool_places.h"
 #include "interpose/model/primary_retains.h"
 #include "interpose/model/vmm_memory.h"
@@ -49,6 +50,7 @@ class Recorder {
 
   // Differs from that of every recorder that this process inherited.
   const uint32_t generation;
+  std::atomic<uint32_t> code_unloads{0};  // counts the calls after which a kernel's handle may be another's
   const record::Identity identity;
   ReportFiles files;
   ledger::Ledger ledger;
@@ -56,6 +58,7 @@ class Recorder {
   model::Captures captures;
   model::GraphContexts graph_contexts;
   model::GraphMemory graph_memory;
+  model::GraphOperands graph_operands;
   model::PoolPlaces pool_places;
   model::VmmMemory vmm_memory;
   model::PrimaryRetains primary_retains;

@@ -49,6 +49,11 @@ std::string summarise(const record::Process& process) {
     const bool late_destroy = incident.kind == Kind::call_after_shutdown && row_of(incident.resource).has_contents;
     if (stack && late_destroy && known.made_by_library(*stack)) continue;  // a framework's cached handle
     if (!stack || is_routine(incident.resource, process.stacks[*stack])) continue;
+    // It takes the kernel's types, or a verdict on the library, to tell whether these are faults.
+    if (incident.use && incident.use->doubt > Doubt::in_struct) continue;
+    if (process.stacks[*stack].call == "free" && incident.kind == Kind::freed_while_registered && incident.acquired &&
+        known.made_by_library(*incident.acquired))
+      continue;
     // An older runtime unloads its modules after the shutdown.
     if (incident.kind != Kind::leak && incident.resource != Resource::module) violations += incident.count;
     if (incident.kind != Kind::leak || is_usual_at_exit(incident.resource, incident.count)) continue;

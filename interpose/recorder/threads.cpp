@@ -30,6 +30,7 @@ ThreadState& Threads::add_this_thread() {
     spare_.back()->owner = this;
     spare_.back()->stored = stored;
     spare_.back()->generation = generation_;
+    spare_.back()->worker.number = static_cast<uint32_t>(all_.size());
   }
   ThreadState& state = *spare_.back();
   spare_.pop_back();

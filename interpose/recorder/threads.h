@@ -6,6 +6,7 @@
 #include <map>
 
 #include "interpose/checks/all.h"
+#include "interpose/model/worker.h"
 #include "interpose/stack/stack_depot.h"
 
 namespace gpuleak::recorder {
@@ -32,6 +33,7 @@ struct ThreadState {
   Retry retry;
   checks::All::PerThread checks;
   model::Thread thread;
+  model::Worker worker;
   stack::Workspace workspace;
 };
 

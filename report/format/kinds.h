@@ -31,6 +31,7 @@ enum class When : uint8_t {
   released_earlier,  // so {earlier_call} is not empty
   no_call,           // no offending call was seen
   only_released,     // there is an earlier release, and no offending call
+  by_free,           // libc's free is the offending call
   host_callback,     // made the offending call
 };
 

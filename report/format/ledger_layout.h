@@ -52,7 +52,9 @@ struct alignas(kGranule) Header {
   std::array<char, 248> incomplete_cause;
   uint64_t granules;  // its size, and so the Id of the first record
   uint64_t pid_namespace;
-  std::array<uint64_t, 6> unused;
+  uint8_t order_unchecked;
+  uint8_t kernel_arguments_unseen;
+  std::array<uint8_t, 46> unused;
   std::array<Peak, kResourceSlots> peaks;
 };
 
@@ -76,6 +78,7 @@ enum class Type : uint32_t {
   thread,
   label,
   test,
+  launch,
 };
 
 struct Prefix {
@@ -231,6 +234,29 @@ static_assert(sizeof(Slot) == kGranule);
 
 constexpr int32_t kNoResult = INT32_MIN;
 
+// These three are as record::Use's fields.
+struct alignas(8) Work {
+  Id name;
+  WorkKind kind;
+  Doubt doubt;
+  uint8_t argument;
+  uint8_t begin;
+};
+
+struct Stream {
+  Id created;
+  StreamKind kind;
+  Padding<3> padding;
+};
+
+struct Use {
+  Work work;
+  Stream stream;
+  Stream releasing;
+  uint8_t finished;
+  Padding<7> padding;
+};
+
 struct Incident {
   static constexpr Type kType = Type::incident;
   Prefix prefix;
@@ -251,6 +277,20 @@ struct Incident {
   Padding<4> more_padding;
   Id during;  // the label of the test in which the offending call was made
   Padding<4> last_padding;
+  Use use;
+};
+
+// As record::Launch.
+struct Launch {
+  static constexpr Type kType = Type::launch;
+  Prefix prefix;
+  Use use;
+  uint64_t bytes;
+  int32_t result;
+  Id acquired;
+  Id released;
+  Resource resource;
+  Padding<3> padding;
 };
 
 struct Holder {

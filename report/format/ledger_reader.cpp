@@ -67,6 +67,8 @@ class Reader {
     process_.driver_version = header.driver_version;
     process_.unwinder = header.libunwind != 0 ? "libunwind" : "glibc";
     process_.tensors_tracked = header.tensors_tracked != 0;
+    process_.order_unchecked = header.order_unchecked != 0;
+    process_.kernel_arguments_unseen = header.kernel_arguments_unseen != 0;
     process_.ipc_dropped = header.ipc_dropped;
     for (size_t kind = 0; kind < kResourceKinds; ++kind) {
       const ledger::Peak& peak = header.peaks.at(kind);
@@ -84,6 +86,7 @@ class Reader {
       case Type::device: return add(view_.get<ledger::Device>(id));
       case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
       case Type::thread: return add(view_.get<ledger::Thread>(id));
+      case Type::launch: return add(view_.get<ledger::Launch>(id));
       case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
     }
@@ -139,6 +142,19 @@ class Reader {
                                   incident.result == ledger::kNoResult ? std::nullopt : std::optional(incident.result),
                                   name(incident.label), incident.thread, incident.address, incident.time,
                                   test(view_.label(incident.during != 0 ? incident.during : incident.label).test)});
+    if (incident.use.work.kind != WorkKind::none) process_.incidents.back().use = use(incident.use);
+  }
+
+  void add(const ledger::Launch& launch) {
+    process_.launches.push_back({use(launch.use), launch.result, checked(launch.resource), launch.bytes,
+                                 optional_stack(launch.acquired), optional_stack(launch.released)});
+  }
+
+  Use use(const ledger::Use& stored) {
+    const auto stream = [&](ledger::Stream one) { return Stream{checked(one.kind), optional_stack(one.created)}; };
+    const ledger::Work& work = stored.work;
+    return {checked(work.kind),    view_.text(work.name),    work.argument,       checked(work.doubt), work.begin,
+            stream(stored.stream), stream(stored.releasing), stored.finished != 0};
   }
 
   void add(const ledger::OutOfMemory& failure) {

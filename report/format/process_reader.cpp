@@ -29,7 +29,17 @@ void check_references(const Process& process) {
     check(release.acquired);
     check(release.released);
   }
+  const auto check_use = [&](const Use& use) {
+    check(use.stream.created);
+    check(use.releasing.created);
+  };
+  for (const Launch& launch : process.launches) {
+    check_use(launch.use);
+    check(launch.acquired);
+    check(launch.released);
+  }
   for (const Incident& incident : process.incidents) {
+    if (incident.use) check_use(*incident.use);
     check_test(incident.test);
     for (const auto& stack : {incident.offending, incident.acquired, incident.released}) check(stack);
   }

@@ -8,6 +8,7 @@
 
 #include "report/format/kinds.h"
 #include "report/format/reach.h"
+#include "report/format/work.h"
 
 namespace gpuleak {
 
@@ -98,6 +99,33 @@ struct Holding {
   bool thread_lives = false;      // known only if it may be a singleton
 };
 
+struct Stream {
+  StreamKind kind = StreamKind::none;
+  std::optional<StackIndex> created;  // where that was seen
+};
+
+// Work of the GPU's that named a resource.
+struct Use {
+  WorkKind work = WorkKind::none;
+  std::string kernel;     // mangled; empty if the driver did not say
+  uint32_t argument = 0;  // of a kernel, from 1
+  Doubt doubt = Doubt::none;
+  uint32_t begin = 0;  // with Doubt::range_end: that earlier argument
+  Stream stream;
+  Stream releasing;       // of a release that was not ordered after it; none for the host
+  bool finished = false;  // at that release, its stream was idle
+};
+
+// One that was not known to be finished when the GPU reported a fault.
+struct Launch {
+  Use use;
+  int32_t result = 0;
+  Resource resource = Resource::unknown;  // this and what follows: of released memory that it was given
+  uint64_t bytes = 0;
+  std::optional<StackIndex> acquired;
+  std::optional<StackIndex> released;
+};
+
 // Equal faults that were established during the run. A `leak` here was swept away with its context: it has no
 // offending stack, and `released` is the call that destroyed the context.
 struct Incident {
@@ -115,6 +143,7 @@ struct Incident {
   uint64_t address = 0;
   uint64_t time = 0;
   std::optional<TestIndex> test{};  // of the offending call, or else of the acquisition
+  std::optional<Use> use{};
 };
 
 // What one stack acquired was released by another, or by the same.
@@ -246,6 +275,8 @@ struct Process {
   std::string unwinder;            // "libunwind" or "glibc"
   std::string python_unsupported;  // the version of an interpreter whose frames could not be read
   bool tensors_tracked = false;
+  bool order_unchecked = false;          // it was turned off
+  bool kernel_arguments_unseen = false;  // the driver is too old to describe them
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
   std::vector<std::string> late_calls_unseen;
   std::string reach_doubt;  // why the search at the exit left some reach unknown
@@ -256,6 +287,7 @@ struct Process {
   std::vector<Device> devices;
   std::vector<Holding> holdings;
   std::vector<Incident> incidents;
+  std::vector<Launch> launches;
   std::vector<Test> tests;
   std::vector<Site> sites;
   std::vector<Release> releases;  // the latest of each site, for telling wrappers

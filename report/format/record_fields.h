@@ -77,6 +77,34 @@ struct Fields {
     io.if_set("thread_lives", holding.thread_lives);
   }
 
+  static void fields(auto& io, Is<Stream> auto& stream) {
+    io.describe("record_stream");
+    io.required("kind", stream.kind);
+    io.if_set("created", stream.created);
+  }
+
+  static void fields(auto& io, Is<Use> auto& use) {
+    io.describe("record_use");
+    io.required("work", use.work);
+    io.if_set("kernel", use.kernel);
+    io.if_set("argument", use.argument);
+    io.if_set("doubt", use.doubt);
+    io.if_set("begin", use.begin);
+    io("stream", use.stream);
+    io("releasing", use.releasing);
+    io.if_set("finished", use.finished);
+  }
+
+  static void fields(auto& io, Is<Launch> auto& launch) {
+    io.describe("record_launch");
+    io.required("use", launch.use);
+    io("result", launch.result);
+    io("resource", launch.resource);
+    io("bytes", launch.bytes);
+    io("acquired", launch.acquired);
+    io("released", launch.released);
+  }
+
   static void fields(auto& io, Is<Incident> auto& incident) {
     io.describe("record_incident");
     io.required("kind", incident.kind);
@@ -93,6 +121,7 @@ struct Fields {
     io("address", incident.address);
     io("time", incident.time);
     io.if_set("test", incident.test);
+    io.if_set("use", incident.use);
   }
 
   static void fields(auto& io, Is<Series> auto& series) {
@@ -225,6 +254,8 @@ struct Fields {
     io("unwinder", process.unwinder);
     io("python_unsupported", process.python_unsupported);
     io("tensors_tracked", process.tensors_tracked);
+    io.if_set("order_unchecked", process.order_unchecked);
+    io.if_set("kernel_arguments_unseen", process.kernel_arguments_unseen);
     io("late_calls_unseen", process.late_calls_unseen);
     io.if_set("reach_doubt", process.reach_doubt);
     io.if_set("death_test", process.death_test);
@@ -233,6 +264,7 @@ struct Fields {
     io.required("devices", process.devices);
     io.required("holdings", process.holdings);
     io.required("incidents", process.incidents);
+    io.if_set("launches", process.launches);
     io.if_set("tests", process.tests);
     io.required("sites", process.sites);
     io.if_set("releases", process.releases);

@@ -52,6 +52,7 @@ struct ResourceRow {
   bool plumbing = false;            // it is not work for its GPU, nor part of a library's handle
   bool takes_host_memory = false;   // so getting it is no retry of a failed allocation on the GPU
   bool only_address_space = false;  // it takes no memory, and programs probe for it by asking for too much
+  bool release_waits = false;       // for all work of the GPU, unless it is a release in a stream
   bool maps_other_memory = false;   // which is counted as its own resource
 
   // Whether a pointer into its bytes refers to it too.

@@ -16,6 +16,7 @@ constexpr Variable kDir{"GPULEAK_DIR", "",
                         "working directory, shared by the run's ranks and children"};
 constexpr Variable kTensors{"GPULEAK_TENSORS", "1", "Track the tensors inside PyTorch's pool"};
 constexpr Variable kPatch{"GPULEAK_PATCH", "0", "Patch no code, and miss some [late calls](recording.md#late-calls)"};
+constexpr Variable kOrder{"GPULEAK_ORDER", "0", "Turn off the [checks of order](order.md)"};
 constexpr Variable kFollow{
     "GPULEAK_FOLLOW", "1",
     "[Follow children](cli.md#processes) that clear or replace their environment, as `gpuleak run` "
@@ -46,7 +47,8 @@ constexpr Variable kRunSocket{"GPULEAK_RUN_SOCKET", "", ""};
 // The names of the variables that a parent put back for this process, which takes them out again.
 constexpr Variable kAdded{"GPULEAK_ADDED", "", ""};
 
-inline constexpr std::array kAll{kDir,      kTensors, kPatch,   kFollow,     kQuiet, kLedgerDir, kUnwinder,  kLibrary,
-                                 kRankWait, kAlone,   kAutoDir, kMarkedRank, kRunId, kRunParent, kRunSocket, kAdded};
+inline constexpr std::array kAll{kDir,        kTensors,  kPatch,     kOrder,     kFollow, kQuiet,
+                                 kLedgerDir,  kUnwinder, kLibrary,   kRankWait,  kAlone,  kAutoDir,
+                                 kMarkedRank, kRunId,    kRunParent, kRunSocket, kAdded};
 
 }  // namespace gpuleak::variable

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "report/rules/consequences.h"
 #include "report/rules/rules.h"
 #include "report/symbolise/names.h"
 #include "report/text/ranges.h"
@@ -69,6 +70,7 @@ void Merger::add(const record::Process& process, const Fate& fate) {
   memory_.add(view, report_.processes.emplace_back(describe(view)));
 
   Observations observations = apply_rules(view);
+  if (std::string fault = untold_gpu_fault(view, observations); !fault.empty()) remarks_.insert(std::move(fault));
   if (!process.death_test) ipc_.add(view, observations);
   for (const record::Test& test : process.tests) tests_.insert(test.name);
   for (Observation& observation : observations) findings_.add(std::move(observation));
@@ -87,6 +89,13 @@ void Merger::add_remarks(const record::Process& process) {
     remarks_.insert(
         "libunwind was not found or is turned off, as under valgrind, so glibc's slower backtrace took the "
         "stacks; to have it, install libunwind8");
+  }
+  if (process.order_unchecked)
+    remarks_.insert("the order of the GPU's work was not checked, since --no-order or GPULEAK_ORDER turned that off");
+  if (process.kernel_arguments_unseen) {
+    remarks_.insert(
+        "kernels' arguments were not checked for memory that was freed, or is freed under them; that needs a driver "
+        "for CUDA 12.4 or newer");
   }
   if (!process.python_unsupported.empty()) {
     remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown",

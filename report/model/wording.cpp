@@ -34,6 +34,7 @@ bool holds(When when, const Finding& finding) {
     case When::released_earlier: return stacks.released != nullptr;
     case When::no_call: return !stacks.offending;
     case When::only_released: return stacks.released && !stacks.offending;
+    case When::by_free: return stacks.offending && stacks.offending->call == "free";
     case When::host_callback: return finding.phase == Phase::host_callback;
   }
   return false;

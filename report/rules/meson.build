@@ -1,6 +1,7 @@
 report_libraries += static_library(
   'rules',
   files(
+    'consequences.cpp',
     'crashes.cpp',
     'devices.cpp',
     'excuses.cpp',
@@ -11,6 +12,7 @@ report_libraries += static_library(
     'observation.cpp',
     'rise.cpp',
     'rules.cpp',
+    'uses.cpp',
     'violations.cpp',
   ),
   kwargs: report_folder,

@@ -56,6 +56,7 @@ struct Observation {
   const Origin* imported = nullptr;
   const Origin* offending = nullptr;
 
+  const record::Incident* incident = nullptr;  // of a violation, while the rules run
   Phase phase = Phase::unknown;
   uint32_t thread = 0;
   std::string result;

@@ -6,6 +6,7 @@
 
 #include "report/model/code_names.h"
 #include "report/rules/rules.h"
+#include "report/rules/uses.h"
 
 namespace gpuleak::report {
 namespace {
@@ -30,7 +31,9 @@ void blame(Observation& violation) {
   if (violation.kind == Kind::freed_while_registered && violation.acquired != nullptr) {
     // Whoever registered the memory has to unregister it. A library's registration cache watches for the unmap.
     violation.owner = violation.acquired->trace->owner;
-    if (violation.owner != kApplication) violation.severity = Severity::warning;
+    if (violation.owner == kApplication) return;
+    // To that cache, a block that stays in the heap is still there.
+    violation.severity = violation.offending->hooked == "free" ? Severity::note : Severity::warning;
     return;
   }
   // A library's destructor that ends in its CUDA call leaves no frame; what it releases still tells whose it is.
@@ -65,6 +68,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
   Observation violation = observe(late ? Kind::call_after_shutdown : incident.kind, incident.resource, offending, view);
   violation.acquired = view.origin(incident.acquired);
   violation.released = late ? nullptr : released;
+  violation.incident = &incident;
   violation.usage = {incident.count, incident.bytes};
   violation.phase = view.record.forked ? Phase::forked_child : offending.phase;
   violation.thread = incident.thread;
@@ -80,6 +84,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
     violation.help = "when a capture into a graph fails, the driver destroys that graph: clear the handle";
   }
   blame(violation);
+  if (incident.use) explain_use(*incident.use, view, violation);
   return violation;
 }
 
@@ -113,14 +118,14 @@ void observe_violations(const ProcessView& view, Observations& out) {
   std::set<const Place*> wrong_destroys;
   for (const record::Incident* incident : incidents) {
     const Origin& offending = *view.origin(incident->offending ? incident->offending : incident->acquired);
-    if (is_runtimes_clean_up(offending)) continue;
+    if (is_runtimes_clean_up(offending) || (incident->use && !may_be_use(*incident->use))) continue;
     Observation violation = from_incident(*incident, offending, view);
     if (row_of(violation.resource).has_contents) {
       wrong_destroys.insert(offending.place);
       if (is_librarys_clean_up(violation)) continue;
     } else if (wrong_destroys.contains(offending.place)) {
       continue;
-    } else if (offending.library != nullptr) {
+    } else if (offending.library != nullptr && violation.kind != Kind::unfinished_capture) {
       const auto [entry, added] = library_calls.try_emplace({offending.place, violation.owner}, out.size());
       if (!added) {
         fold(out[entry->second], std::move(violation));

@@ -125,6 +125,24 @@ std::string readable_name(std::string_view symbol) {
   return name;
 }
 
+std::vector<std::string> parameter_types(const std::string& symbol) {
+  const std::string name = demangle(symbol);
+  std::vector<std::string> types;
+  if (!name.ends_with(')')) return types;
+  // From the end, since the function's own name may hold brackets of every kind.
+  int depth = 0;
+  for (size_t at = name.size(), end = name.size() - 1; at-- > 0;) {
+    if (name[at] == ')' || name[at] == '>' || name[at] == '}') ++depth;
+    if (name[at] == '(' || name[at] == '<' || name[at] == '{') --depth;
+    if (depth > 1 || (depth == 1 && name[at] != ',')) continue;
+    const size_t start = at + (depth == 1 ? 2 : 1);
+    if (start < end) types.insert(types.begin(), name.substr(start, end - start));
+    if (depth == 0) return types;
+    end = at;
+  }
+  return {};
+}
+
 std::string variable_name(std::string_view symbol) {
   constexpr std::string_view kModuleMark = "_MOD_";
   if (symbol.starts_with("_Z")) return readable_name(symbol);

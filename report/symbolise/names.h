@@ -3,11 +3,15 @@
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpuleak::report {
 
 // Demangles, and drops the return type, clone suffixes and, in a long name, template arguments.
 std::string readable_name(std::string_view symbol);
+
+// Of a function, as its symbol spells them. Empty where it does not.
+std::vector<std::string> parameter_types(const std::string& symbol);
 
 // Of a global, static or thread-local. Fortran's "__grid_MOD_cells" gives "grid::cells".
 std::string variable_name(std::string_view symbol);

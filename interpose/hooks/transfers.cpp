@@ -1,0 +1,61 @@
+#include "interpose/hooks/transfers.h"
+
+namespace gpuleak::hooks {
+namespace {
+
+enum class Lies : uint8_t { on_gpu, managed, pinned, pageable };
+
+Lies place_of(const model::Operand& operand) {
+  if (!operand.found.live) return operand.host_bytes != 0 ? Lies::pageable : Lies::on_gpu;
+  const Resource kind = operand.found.block->resource();
+  if (model::takes_host_memory(kind)) return Lies::pinned;
+  return kind == Resource::managed_memory ? Lies::managed : Lies::on_gpu;
+}
+
+bool host_waits(Lies to, Lies from, bool is_async) {
+  if (!is_async) return to != Lies::on_gpu || from != Lies::on_gpu;
+  return to == Lies::pageable || (to == Lies::pinned && from >= Lies::pinned);
+}
+
+}  // namespace
+
+void TransferStep::submit(WorkCall& call, std::optional<CUstream> stream, const Transfer& transfer) {
+  if (call.submit(stream.value_or(nullptr))) add(call, transfer, stream.has_value());
+}
+
+void TransferStep::submit_in_batch(WorkCall& call, const Transfer& transfer) {
+  add(call, transfer, true);
+  source_ = nullptr;
+}
+
+void TransferStep::add(WorkCall& call, const Transfer& transfer, bool is_async) {
+  Lies to = Lies::on_gpu;
+  Lies from = Lies::on_gpu;
+  model::Block* source = nullptr;
+  transfer.for_each_operand(call, [&](const model::Operand& operand) {
+    call.name(operand);
+    (operand.is_source ? from : to) = place_of(operand);
+    if (operand.is_source) source = operand.found.block;
+  });
+  if (call.queue() == nullptr) return;
+  between_contexts_ = transfer.between_contexts && !is_async;
+  if (host_waits(to, from, is_async)) {
+    waits_ = true;
+    call.tell(checks::Waiting{});
+  } else if (from == Lies::pinned) {
+    source_ = source;
+    source_address_ = transfer.from.address;
+    source_bytes_ = std::min(transfer.bytes, source->end() - source_address_);
+  }
+}
+
+void TransferStep::conclude(WorkCall& call) {
+  if (source_ != nullptr)
+    call.tell(checks::CopyingFromHost{*source_, source_address_, source_bytes_, *call.queue(), call.moment()});
+  // It comes after all earlier work on both GPUs, and before all later work.
+  if (between_contexts_) call.order().excuse_all();
+  if (waits_) call.order().finish(*call.queue());
+  if (waits_ || between_contexts_) call.tell(checks::Waited{});
+}
+
+}  // namespace gpuleak::hooks

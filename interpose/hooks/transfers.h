@@ -1,0 +1,78 @@
+// Copies and memsets in one form, and which of them make the host wait.
+#pragma once
+#include <optional>
+
+#include "interpose/hooks/work_call.h"
+
+namespace gpuleak::hooks {
+
+struct Side {
+  uint64_t address = 0;  // 0 for an array, or for a memset's source
+  bool may_be_host = false;
+};
+
+struct Transfer {
+  Side to{};
+  Side from{};
+  uint64_t bytes = 0;  // of the first row
+  WorkKind kind = WorkKind::copy;
+  bool between_contexts = false;
+
+  // Calls visit(operand) for each side that has an address.
+  void for_each_operand(WorkCall& call, const auto& visit) const {
+    for (const Side* side : {&to, &from}) {
+      if (side->address == 0 || bytes == 0) continue;
+      visit(model::Operand{.address = side->address,
+                           .found = call.find(side->address),
+                           .work = {.kind = kind},
+                           .host_bytes = side->may_be_host ? bytes : 0,
+                           .is_source = side == &from});
+    }
+  }
+};
+
+// Of any of the driver's descriptions of a copy in two or three dimensions.
+template <class Region>
+Transfer transfer_of(const Region& copy) {
+  const auto side = [](CUmemorytype type, const void* host, CUdeviceptr device, size_t offset) -> Side {
+    if (type == CU_MEMORYTYPE_ARRAY) return {};
+    return {(type == CU_MEMORYTYPE_HOST ? bits_of(host) : device) + offset, type != CU_MEMORYTYPE_DEVICE};
+  };
+  size_t to_row = copy.dstY;
+  size_t from_row = copy.srcY;
+  bool is_empty = copy.Height == 0;
+  if constexpr (requires { copy.Depth; }) {
+    to_row += copy.dstZ * copy.dstHeight;
+    from_row += copy.srcZ * copy.srcHeight;
+    is_empty |= copy.Depth == 0;
+  }
+  return {.to = side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, to_row * copy.dstPitch + copy.dstXInBytes),
+          .from = side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, from_row * copy.srcPitch + copy.srcXInBytes),
+          .bytes = is_empty ? 0 : copy.WidthInBytes,
+          .between_contexts = std::is_same_v<Region, CUDA_MEMCPY3D_PEER>};
+}
+
+// The step of a call that makes one transfer, or a batch of them.
+class TransferStep : public Step {
+ public:
+  bool needs_after() const { return waits_ || between_contexts_ || source_ != nullptr; }
+  void after(WorkCall& call, const auto& /*args*/) { conclude(call); }
+
+ protected:
+  // Without a stream it is a blocking call.
+  void submit(WorkCall& call, std::optional<CUstream> stream, const Transfer& transfer);
+  // A batch says for itself when its sources may change.
+  void submit_in_batch(WorkCall& call, const Transfer& transfer);
+
+ private:
+  void add(WorkCall& call, const Transfer& transfer, bool is_async);
+  void conclude(WorkCall& call);
+
+  bool waits_ = false;
+  bool between_contexts_ = false;
+  model::Block* source_ = nullptr;  // if the copy reads it later
+  uint64_t source_address_ = 0;
+  uint64_t source_bytes_ = 0;
+};
+
+}  // namespace gpuleak::hooks

@@ -1,0 +1,116 @@
+// One hooked call, from the side of the checks of order. Launches come here, so it takes no stack and reads no clock
+// until there is a fault.
+#pragma once
+#include "interpose/hooks/driver_hook.h"
+#include "interpose/recorder/brief_call.h"
+
+namespace gpuleak::hooks {
+
+class WorkCall {
+ public:
+  explicit WorkCall(Row& row) : row_(row), recorder_(recorder::Recorder::current()) {}
+
+  bool follows_order() const {
+    return recorder_ != nullptr && recorder_->tracker.follows_order() && !recorder::this_thread.busy &&
+           !recorder::BriefCall(row_.name).repeats_outer_call();
+  }
+  // The members below are for use inside `work`, or inside another call's.
+  [[gnu::always_inline]] void record(const auto& work) {
+    if (recorder_ == recorder::Recorder::current()) recorder::shielded(recorder_, work);
+  }
+
+  recorder::Recorder& recorder() const { return *recorder_; }
+  model::Tracker& tracker() const { return recorder_->tracker; }
+  model::Order& order() const { return recorder_->tracker.order(); }
+  model::Worker& worker() const { return recorder_->threads.current().worker; }
+  model::Found find(uint64_t address) const { return tracker().blocks().find(worker().blocks, address); }
+  [[gnu::always_inline]] void tell(const auto& event) { recorder_->checks.tell(*this, event); }
+  // Each use takes the stack.
+  [[gnu::noinline]] model::Caller caller();
+  // Null if this thread has none.
+  model::Context* context();
+  int16_t numbering() {
+    const model::Context* current = context();
+    return current != nullptr ? current->numbering : int16_t{-1};
+  }
+
+  // Null if the stream's work will not run now: it is being captured, or it is dead, or there is no context.
+  model::Queue* queue_of(CUstream stream);
+  // Whether the driver says that the stream of this moment has nothing left to do. False where it cannot be asked.
+  bool stream_is_idle(model::Moment moment);
+
+  // For a call that puts work in a stream. False if it neither will run nor is being captured.
+  bool submit(CUstream stream);
+  model::Queue* queue() const { return queue_; }
+  model::Moment moment() const { return moment_; }
+  // That work names an address.
+  [[gnu::always_inline]] void name(const model::Operand& operand) {
+    if (queue_ == nullptr) [[unlikely]]
+      return name_in_capture(operand);
+    if (operand.found.live) return use(*operand.found.block, operand.work, operand.is_source);
+    if (operand.found.block != nullptr) name_released(operand);
+  }
+  void use(model::Block& block, ledger::Work work, bool is_source);
+  void use_released(model::Subject subject, ledger::Work work, bool swept);
+
+  bool needs_answer(CUresult status) const { return status != CUDA_SUCCESS || !pending_.empty(); }
+  // With `faults_stand`, they do even if the call failed.
+  void answer(CUresult status, bool faults_stand);
+
+ private:
+  [[gnu::noinline]] model::Queue* find_queue(uint64_t key, CUstream stream, StreamKind kind);
+  [[gnu::noinline]] bool may_run(CUstream stream);
+  [[gnu::noinline]] void name_in_capture(const model::Operand& operand);
+  [[gnu::noinline]] void name_released(const model::Operand& operand);
+  bool has_unseen_owner(uint64_t address, const model::Subject& released);
+  // 0 without a context.
+  uint64_t key_of_built_in(StreamKind kind);
+
+  Row& row_;
+  recorder::Recorder* recorder_;
+  model::Queue* queue_ = nullptr;
+  model::Moment moment_ = 0;
+  CUgraph captured_into_ = nullptr;
+  std::vector<checks::PendingFault> pending_;
+};
+
+// What a hook adds for the checks of order. It hides the members that it needs to.
+struct Step {
+  static constexpr bool kFaultsStand = false;
+
+  void before(WorkCall& /*call*/, const auto& /*args*/) {}
+  bool needs_after() const { return false; }
+  void after(WorkCall& /*call*/, const auto& /*args*/) {}
+};
+
+// A step that is taken once the call has succeeded.
+struct LaterStep : Step {
+  bool needs_after() const { return true; }
+};
+
+template <class Base, class AddedStep>
+struct Ordered : Base {
+  template <class Hook, class... Args>
+  [[gnu::always_inline]] static CUresult run(Row& row, const void* origin, CUresult (*real)(Args...),
+                                             Args... arguments) {
+    WorkCall call(row);
+    const Arguments<std::index_sequence_for<Args...>, Args...> args{{arguments}...};
+    AddedStep step;
+    const bool follows = call.follows_order();
+    if (follows) call.record([&] { step.before(call, args); });
+    const CUresult status = Base::template run<Base>(row, origin, real, arguments...);
+    if (!follows || status == CUDA_ERROR_NOT_READY || !(call.needs_answer(status) || step.needs_after())) return status;
+    call.record([&] {
+      if (call.needs_answer(status)) call.answer(status, AddedStep::kFaultsStand);
+      if (status == CUDA_SUCCESS) step.after(call, args);
+    });
+    return status;
+  }
+};
+
+template <class Args>
+concept HasStream = requires(const Args& args) {
+  argument_of<CUstream>(args);
+};
+
+}  // namespace gpuleak::hooks

@@ -1,0 +1,77 @@
+// The index by address of what the GPU's work can name, live or lately released. Safe to call from any thread.
+// Its one lock is taken only for a range that is new to it, or to the asking thread.
+#pragma once
+#include <map>
+
+#include "interpose/model/block.h"
+
+namespace gpuleak::model {
+
+struct Found {
+  Block* block = nullptr;
+  bool live = false;
+};
+
+// One thread's latest answers.
+struct BlockCache {
+  std::array<Block*, 256> by_mebibyte{};
+  std::array<Block*, 256> small{};
+  uint64_t gap_start = 0;
+  uint64_t gap_end = 0;
+  uint64_t gap_edition = 0;
+};
+
+class Blocks {
+ public:
+  // Textures and surfaces lie in the index too, above every address.
+  static constexpr uint64_t address_of_number(Resource kind, uint64_t object) {
+    constexpr uint64_t kNumber = 0xffff'ffff;
+    return uint64_t{1} << 63 | uint64_t{kind == Resource::surface_object} << 62 | (object >> kObjectNumberBits) << 32 |
+           (object & kNumber);
+  }
+
+  // `earlier` is what the same key had last, if anything. With `restored`, the resource's release failed.
+  Block* add(Block* earlier, Subject subject, bool restored);
+  static void release(Block& block, Key key, Id stack, bool swept);
+  // For a released one whose address has an owner that no hook saw.
+  void forget(Block& block);
+
+  [[gnu::always_inline]] Found find(BlockCache& cache, uint64_t address) {
+    if (address < lowest_.load(std::memory_order_relaxed) || address >= highest_.load(std::memory_order_relaxed))
+      return {};
+    return find_anywhere(cache, address);
+  }
+  [[gnu::always_inline]] Found find_anywhere(BlockCache& cache, uint64_t address) {
+    for (Block* block : {large_place(cache, address), small_place(cache, address)}) {
+      if (block != nullptr && block->is_live_at(address)) return {block, true};
+    }
+    return search(cache, address);
+  }
+  // Whether a live block of this kind lies wholly inside the range.
+  bool any_live_within(Resource kind, uint64_t start, uint64_t end);
+  size_t size();
+
+ private:
+  using Index = std::map<uint64_t, Block*>;
+  static constexpr size_t kReleasedKept = 4096;
+
+  static Block*& large_place(BlockCache& cache, uint64_t address) {
+    return cache.by_mebibyte[mix(address >> 20) >> 56];
+  }
+  static Block*& small_place(BlockCache& cache, uint64_t address) { return cache.small[mix(address) >> 56]; }
+  [[gnu::noinline]] Found search(BlockCache& cache, uint64_t address);
+  [[gnu::noinline]] Block* insert(const Subject& subject);
+  Index::iterator remove(Index::iterator entry);
+  void remove_long_dead();
+
+  std::atomic<uint64_t> lowest_{UINT64_MAX};
+  std::atomic<uint64_t> highest_{0};
+  alignas(64) std::atomic<uint64_t> edition_{1};  // counts insertions
+  system::SpinLock lock_;
+  Index index_;
+  size_t limit_ = kReleasedKept;
+  std::deque<Block> all_;
+  std::vector<Block*> spare_;
+};
+
+}  // namespace gpuleak::model

@@ -1,0 +1,74 @@
+#include "interpose/model/kernel.h"
+
+#include <algorithm>
+
+namespace gpuleak::model {
+namespace {
+
+constexpr uint32_t kWordBytes = sizeof(uint64_t);
+
+}  // namespace
+
+Kernel::Kernel(Id name, std::vector<Parameter> parameters) : name_(name), parameters_(std::move(parameters)) {
+  for (size_t number = 0; number < parameters_.size(); ++number) {
+    const auto [start, bytes] = parameters_[number];
+    bytes_ = std::max(bytes_, start + bytes);
+    if (start % kWordBytes != 0) continue;
+    const Role role = bytes == kWordBytes ? Role::whole : Role::in_struct;
+    for (uint32_t offset = 0; offset + kWordBytes <= bytes; offset += kWordBytes)
+      words_.push_back({{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)}, role, 0});
+  }
+}
+
+// The more of a struct is no pointer, the more room it has for leftovers, and the more launches it takes to be sure.
+void Kernel::meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache) {
+  constexpr uint32_t kMostLessons = 32;
+  constexpr size_t kMostCounts = 16;
+  has_met_arguments_ = true;
+  std::vector<uint32_t> other_words(parameters_.size());
+  uint32_t pointers = 0;
+  for (const Word& word : words_) {
+    if (word.role != Role::in_struct) continue;
+    ++(blocks.find(cache, load<uint64_t>(arguments, word.place)).live ? pointers : other_words[word.place.parameter]);
+  }
+  for (Word& word : words_)
+    word.lessons = static_cast<uint8_t>(std::min(other_words[word.place.parameter] + 1, kMostLessons));
+  for (size_t number = 0; number < parameters_.size() && pointers != 0; ++number) {
+    for (uint32_t offset = 0; offset < parameters_[number].bytes; offset += sizeof(uint32_t)) {
+      const Place place{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)};
+      const uint32_t value = load_count(arguments, place);
+      if (value != 0 && value <= pointers && counts_.size() < kMostCounts) counts_.push_back({place, value});
+    }
+  }
+}
+
+uint32_t Kernel::load_count(const KernelArguments& arguments, Place place) const {
+  const uint32_t left = parameters_[place.parameter].bytes - place.offset;
+  return left >= sizeof(uint32_t) ? load<uint32_t>(arguments, place) : load<uint32_t>(arguments, place, left);
+}
+
+bool Kernel::counts_have_held(const KernelArguments& arguments) {
+  bool held = true;
+  std::erase_if(counts_, [&](Count& count) {
+    const uint32_t value = load_count(arguments, count.place);
+    held &= value >= count.highest;
+    count.highest = std::max(count.highest, value);
+    return value > bytes_ / kWordBytes;  // too large to count slots
+  });
+  return held;
+}
+
+bool Kernel::find_numbered(Operand& operand, Blocks& blocks, BlockCache& cache, int16_t numbering) {
+  const auto find = [&](Resource kind) {
+    return blocks.find_anywhere(cache, Blocks::address_of_number(kind, object_address(operand.address, numbering)));
+  };
+  const Found texture = find(Resource::texture_object);
+  const Found surface = find(Resource::surface_object);
+  // Where both have this number, nothing says which is meant.
+  if (texture.live == surface.live) return texture.live;
+  operand.found = texture.live ? texture : surface;
+  operand.work.doubt = Doubt::number;
+  return true;
+}
+
+}  // namespace gpuleak::model
