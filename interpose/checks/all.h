@@ -15,7 +15,7 @@
 
 namespace gpuleak::checks {
 
-using All = CheckList<DeadResources, UntimelyCalls, RefusedReleases, SweptLeaks, FreedHostMemory, FailedAllocations,
-                      ImportedEvents, FreedInFlight, ChangedInFlight, UnfinishedCaptures, GpuFaults>;
+using All = CheckList<DeadResources, UntimelyCalls, UnfinishedCaptures, RefusedReleases, SweptLeaks, FreedHostMemory,
+                      FailedAllocations, ImportedEvents, FreedInFlight, ChangedInFlight, GpuFaults>;
 
 }  // namespace gpuleak::checks

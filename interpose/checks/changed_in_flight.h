@@ -14,7 +14,8 @@ class ChangedInFlight {
   void on(auto& call, const CopyingFromHost& copy) {
     model::Order& order = call.tracker().order();
     // Earlier work of the GPU, or of something unseen, may be what fills it.
-    if (order.is_blind(copy.queue) || copy.block.find_access([&](model::Moment at) { return !order.is_finished(at); }))
+    if (order.is_blind(copy.queue) ||
+        copy.block.find_access([&](model::Access write) { return !order.is_finished(write.moment); }))
       return;
     const model::Caller caller = call.caller();
     Watched watched{.sample = {copy.address, copy.bytes, copy.block.resource() == Resource::host_registration},
@@ -28,7 +29,11 @@ class ChangedInFlight {
     const std::lock_guard lock(mutex_);
     compare(call.tracker(), [&](const Watched& earlier) { return earlier.sample.overlaps(watched.sample); });
     if (copy.queue.is_excused(copy.moment) || !watched.sample.take()) return;
-    if (watched_.size() == kMostWatched) watched_.erase(watched_.begin());
+    // A later copy of the same bytes in the same stream is in flight for longer.
+    std::erase_if(watched_, [&](const Watched& earlier) {
+      return earlier.queue == watched.queue && earlier.sample.has_range_of(watched.sample);
+    });
+    if (watched_.size() == kMostWatched) watched_.pop_front();
     watched_.push_back(watched);
     any_ = true;
   }
@@ -62,7 +67,7 @@ class ChangedInFlight {
   }
 
  private:
-  static constexpr size_t kMostWatched = 64;
+  static constexpr size_t kMostWatched = 32;
 
   struct Watched {
     SourceSample sample;
@@ -101,7 +106,7 @@ class ChangedInFlight {
 
   std::atomic<bool> any_{false};
   std::mutex mutex_;
-  std::vector<Watched> watched_;
+  std::deque<Watched> watched_;
   RunningCallbacks callbacks_;
 };
 

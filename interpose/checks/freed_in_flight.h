@@ -13,8 +13,11 @@ class FreedInFlight {
     // Even work that is queued later may come before it.
     if (release.queue != nullptr && order.is_blind(*release.queue)) return call.tracker().blocks().forget(block);
     if (!block.has_access_beside(now)) return;
-    const std::optional<model::Access> unordered =
-        block.find_access([&](model::Moment moment) { return !order.is_ordered(moment, release.queue); });
+    const std::optional<model::Access> unordered = block.find_access([&](model::Access access) {
+      // The host may free what was only allocated, and never used.
+      if (release.queue == nullptr && access.work.kind == WorkKind::allocation) return false;
+      return !order.is_ordered(access.moment, release.queue);
+    });
     if (unordered) release.fault = count(call.tracker(), call.caller(), release, *unordered);
   }
 

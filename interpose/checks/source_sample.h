@@ -19,11 +19,12 @@ class SourceSample {
   bool overlaps(const SourceSample& other) const {
     return start_ < other.start_ + other.bytes_ && other.start_ < start_ + bytes_;
   }
+  bool has_range_of(const SourceSample& other) const { return start_ == other.start_ && bytes_ == other.bytes_; }
   // False if it cannot be read.
   bool take() { return read(kept_); }
   bool has_changed() const {
     Bytes now{};
-    return read(now) && now != kept_;
+    return read(now) && std::memcmp(now.data(), kept_.data(), now.size()) != 0;
   }
 
  private:

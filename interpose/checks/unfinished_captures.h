@@ -9,7 +9,7 @@ class UnfinishedCaptures {
   void on(auto& call, const CaptureBegan& capture) {
     model::Tracker& tracker = call.tracker();
     const model::Caller caller = call.caller();
-    Open open{.stream = capture.handle};
+    Open open{.stream = capture.handle, .stack = caller.stack};
     model::Subject subject{Resource::stream, capture.handle};
     if (const model::Tracker::Entry entry = tracker.find({Resource::stream, capture.handle}); entry.live()) {
       subject = subject_of(*entry.node);
@@ -37,9 +37,18 @@ class UnfinishedCaptures {
     for (const auto& [key, open] : open_) call.tracker().incidents().set_result(open.fault, refusal.result.code);
   }
 
+  bool on(auto& call, const ReleaseFailed& failure) {
+    if (failure.result.outcome != Outcome::during_capture || failure.claim.site == nullptr) return false;
+    model::Subject subject = subject_of(failure.claim.before, failure.claim.site->key);
+    if (const std::lock_guard lock(mutex_); !open_.empty()) subject.capture = open_.begin()->second.stack;
+    call.tracker().count_fault(call.caller(), Kind::failed_release, subject, failure.result.code);
+    return true;
+  }
+
  private:
   struct Open {
     uint64_t stream = 0;
+    ledger::Id stack = 0;
     model::CountedFault fault{};
     uint8_t was_explained = 0;
   };

@@ -29,10 +29,10 @@ bool Block::has_access_beside(Moment moment) const {
   return has_earlier_.load(std::memory_order_relaxed) || std::ranges::any_of(latest_, is_beside);
 }
 
-std::optional<Access> Block::find_access(const std::function<bool(Moment)>& test) {
+std::optional<Access> Block::find_access(const std::function<bool(Access)>& test) {
   std::optional<Access> found;
   const auto consider = [&](Access access) {
-    if (access.moment != 0 && (!found || access.work.doubt < found->work.doubt) && test(access.moment)) found = access;
+    if (access.moment != 0 && (!found || access.work.doubt < found->work.doubt) && test(access)) found = access;
   };
   const std::lock_guard lock(lock_);
   for (const Latest& latest : latest_) consider(latest.load());

@@ -56,7 +56,7 @@ class Block {
   // Whether any access was on another queue than this moment's. It takes no lock.
   bool has_access_beside(Moment moment) const;
   // The first that passes, those without doubt first.
-  std::optional<Access> find_access(const std::function<bool(Moment)>& test);
+  std::optional<Access> find_access(const std::function<bool(Access)>& test);
 
   // What it is, or was last.
   Subject subject();

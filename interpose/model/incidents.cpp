@@ -15,8 +15,9 @@ void count(ledger::Incident& incident, int64_t change, uint64_t bytes) {
 CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uint32_t thread, uint64_t time,
                             int32_t result) {
   const std::lock_guard lock(mutex_);
-  auto& incident = records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released,
-                             subject.label, subject.checkpoint, subject.during, std::bit_cast<UseBits>(subject.use)}];
+  auto& incident =
+      records_[{kind, subject.resource, subject.device, offending, subject.acquired, subject.released, subject.label,
+                subject.checkpoint, subject.during, std::bit_cast<UseBits>(subject.use), subject.capture}];
   if (!incident) {
     incident = ledger_.append(ledger::Incident{{},
                                                {},
@@ -36,7 +37,9 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
                                                {},
                                                subject.during,
                                                {},
-                                               subject.use});
+                                               subject.use,
+                                               subject.capture,
+                                               0});
   }
   if (incident->usage.count == 0) {
     incident->address = subject.address;

@@ -19,6 +19,7 @@ struct Subject {
   uint32_t checkpoint = 0;  // only of a leak
   Id during = 0;            // as ledger::Incident's
   ledger::Use use{};
+  Id capture = 0;
 };
 
 // One fault in an incident's count, which can be withdrawn.
@@ -42,7 +43,8 @@ class Incidents {
 
   ledger::Ledger& ledger_;
   std::mutex mutex_;
-  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id, UseBits>, ledger::Ref<ledger::Incident>>
+  std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id, UseBits, Id>,
+           ledger::Ref<ledger::Incident>>
       records_;
 };
 

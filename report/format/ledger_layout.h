@@ -278,6 +278,8 @@ struct Incident {
   Id during;  // the label of the test in which the offending call was made
   Padding<4> last_padding;
   Use use;
+  Id capture;  // as record::Incident's
+  uint32_t unused;
 };
 
 // As record::Launch.

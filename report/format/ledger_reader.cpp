@@ -143,6 +143,7 @@ class Reader {
                                   name(incident.label), incident.thread, incident.address, incident.time,
                                   test(view_.label(incident.during != 0 ? incident.during : incident.label).test)});
     if (incident.use.work.kind != WorkKind::none) process_.incidents.back().use = use(incident.use);
+    process_.incidents.back().capture = optional_stack(incident.capture);
   }
 
   void add(const ledger::Launch& launch) {

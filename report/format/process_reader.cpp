@@ -41,7 +41,7 @@ void check_references(const Process& process) {
   for (const Incident& incident : process.incidents) {
     if (incident.use) check_use(*incident.use);
     check_test(incident.test);
-    for (const auto& stack : {incident.offending, incident.acquired, incident.released}) check(stack);
+    for (const auto& stack : {incident.offending, incident.acquired, incident.released, incident.capture}) check(stack);
   }
   for (const OutOfMemory& failure : process.out_of_memory) {
     check(failure.stack);

@@ -144,6 +144,7 @@ struct Incident {
   uint64_t time = 0;
   std::optional<TestIndex> test{};  // of the offending call, or else of the acquisition
   std::optional<Use> use{};
+  std::optional<StackIndex> capture{};  // the beginning of the one that made the call fail
 };
 
 // What one stack acquired was released by another, or by the same.

@@ -122,6 +122,7 @@ struct Fields {
     io("time", incident.time);
     io.if_set("test", incident.test);
     io.if_set("use", incident.use);
+    io.if_set("capture", incident.capture);
   }
 
   static void fields(auto& io, Is<Series> auto& series) {

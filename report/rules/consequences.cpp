@@ -19,19 +19,18 @@ bool failed_with(const Observation& release, bool (*is_cause)(int32_t)) {
 }
 
 // Takes out the failed releases that are no graver than their cause, and names them in its notes.
-void fold_failed_releases(Observations& out, bool (*is_cause)(int32_t), const Observation& cause) {
-  const record::Incident* const incident = cause.incident;
-  const Severity severity = cause.severity;
+void fold_failed_releases(Observations& out, const record::Incident* cause, const auto& follows_from_it) {
+  const Severity severity = std::ranges::find(out, cause, &Observation::incident)->severity;
   uint64_t count = 0;
   std::string first;
   std::erase_if(out, [&](const Observation& release) {
-    if (!failed_with(release, is_cause) || release.severity < severity) return false;
+    if (!follows_from_it(release) || release.severity < severity) return false;
     if (count == 0) first = release.offending->trace->call + at_site_of(release.offending);
     count += release.usage.count;
     return true;
   });
   if (count == 0) return;
-  std::ranges::find(out, incident, &Observation::incident)
+  std::ranges::find(out, cause, &Observation::incident)
       ->notes.push_back(count == 1 ? first + " failed because of it"
                                    : fmt::format("{} releases failed because of it, first {}", count, first));
 }
@@ -77,16 +76,23 @@ void explain_captures(const ProcessView& view, Observations& out) {
     if (capture.kind != Kind::unfinished_capture || view.record.state == ProcessState::exited) return false;
     return view.record.state == ProcessState::running || capture.incident->result.value_or(0) == 0;
   });
+  std::vector<const record::Incident*> unfinished;
   for (Observation& observation : out) {
-    if (failed_with(observation, is_due_to_capture))
-      observation.help = "a stream capture was under way: release it before the capture begins, or after it ends";
+    if (failed_with(observation, is_due_to_capture)) {
+      observation.help = fmt::format("release it before the stream capture{} begins, or after it ends",
+                                     at_site_of(view.origin(observation.incident->capture)));
+    }
     if (observation.kind != Kind::unfinished_capture) continue;
+    unfinished.push_back(observation.incident);
     if (observation.incident->result.value_or(0) != 0)
       observation.notes.push_back("later calls failed with " + observation.result);
     observation.result.clear();
   }
-  const auto capture = std::ranges::find(out, Kind::unfinished_capture, &Observation::kind);
-  if (capture != out.end()) fold_failed_releases(out, is_due_to_capture, *capture);
+  for (const record::Incident* capture : unfinished) {
+    fold_failed_releases(out, capture, [&](const Observation& release) {
+      return failed_with(release, is_due_to_capture) && release.incident->capture == capture->offending;
+    });
+  }
 }
 
 void explain_gpu_fault(const ProcessView& view, Observations& out) {
@@ -101,7 +107,9 @@ void explain_gpu_fault(const ProcessView& view, Observations& out) {
       if (cause == nullptr || observation.severity < cause->severity) cause = &observation;
     }
   }
-  if (cause != nullptr) fold_failed_releases(out, is_gpu_fault, *cause);
+  if (cause == nullptr) return;
+  fold_failed_releases(out, cause->incident,
+                       [](const Observation& release) { return failed_with(release, is_gpu_fault); });
 }
 
 std::string untold_gpu_fault(const ProcessView& view, const Observations& observations) {

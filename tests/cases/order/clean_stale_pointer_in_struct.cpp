@@ -9,14 +9,14 @@ int main() {
   const Kernels kernels;
 
   char* p = device_block();
-  Batch batch{2, {spare, p}};
-  const Batch without{2, {spare, nullptr}};
+  Batch batch{2, {p, spare}};
+  const Batch without{2, {nullptr, spare}};
   for (int step = 0; step < 40; ++step) LAUNCH(kernels.scale, user, step % 4 ? batch : without);
   MUST(cudaFree(p));
-  batch.items[1] = nullptr;
+  batch.items[0] = nullptr;
   LAUNCH(kernels.scale, user, batch);
 
-  batch.items[1] = p = pool_block();
+  batch.items[0] = p = pool_block();
   for (int step = 0; step < 40; ++step) LAUNCH(kernels.shift, user, batch);
   finish();
   hold(user);

@@ -1,4 +1,4 @@
-// The memory is in use on GPU 1, and the waits before its frees cover that GPU.
+// The memory is in use on GPU 1, and the wait before its free covers that GPU.
 // gpus: 2
 #include "../case.h"
 
@@ -7,6 +7,7 @@
 int main() {
   char* on_first = device_block();
   MUST(cudaMemset(on_first, 0, kBytes));
+  MUST(cudaFree(on_first));
   MUST(cudaSetDevice(1));
   const Fixture fixture;
 
@@ -15,14 +16,6 @@ int main() {
   let_go();
   order(user, cudaStreamLegacy);
   MUST(cudaDeviceSynchronize());
-  MUST(cudaSetDevice(1));
-  MUST(cudaFreeAsync(p, owner));
-  finish();
-
-  p = pending_on(user);
-  finish();
-  MUST(cudaSetDevice(0));
-  MUST(cudaFree(on_first));  // waits for its own GPU
   MUST(cudaSetDevice(1));
   MUST(cudaFreeAsync(p, owner));
   finish();

@@ -9,13 +9,13 @@ int main() {
   const Kernels kernels;
 
   char* p = device_block();
-  Batch batch{2, {spare, p}};
-  const Batch without{2, {spare, nullptr}};
+  Batch batch{2, {p, spare}};
+  const Batch without{2, {nullptr, spare}};
   for (int step = 0; step < 40; ++step) LAUNCH(kernels.scale, user, step % 4 ? batch : without);
   MUST(cudaFree(p));
   LAUNCH(kernels.scale, user, batch);  // expect: use-after-release device-memory severity=warning
 
-  batch.items[1] = p = pool_block();
+  batch.items[0] = p = pool_block();
   for (int step = 0; step < 40; ++step) LAUNCH(kernels.shift, user, batch);
   finish();
   hold(user);

@@ -1,5 +1,7 @@
 #include "tests/sim/driver/heap.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -37,7 +39,12 @@ struct Span {
   Shard* home;
   std::vector<Block> blocks;
   Span* older;
+  bool is_unmapped = false;
 
+  void set_unmapped(bool unmapped) {
+    if (std::exchange(is_unmapped, unmapped) != unmapped)
+      mprotect(pointer_to(base), blocks.size() << size_bits, unmapped ? PROT_NONE : PROT_READ | PROT_WRITE);
+  }
   Place place(std::size_t index) { return {&blocks[index], base + (index << size_bits), kind}; }
 };
 
@@ -93,6 +100,7 @@ CUresult heap_allocate(MemoryKind kind, std::size_t bytes, CUdevice device, CUco
   if (!first) first = add_span(shard, kind, size_bits);
   *out = heap_find(first);
   if (!out->block) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (is_host_visible(kind)) find_span(first)->set_unmapped(false);
   Block& block = *out->block;
   first = block.next_vacant;
   block = {bytes, {context}, block.generation + 1, static_cast<std::uint8_t>(device), BlockState::live};
@@ -115,6 +123,13 @@ bool heap_release(const Place& place) {
   if (std::exchange(place.block->state, BlockState::vacant) == BlockState::vacant) return false;
   place.block->next_vacant = std::exchange(span.home->vacancies(span.kind, span.size_bits), place.base);
   return true;
+}
+
+void heap_unmap_for_host(const Place& place) {
+  Span& span = *find_span(place.base);
+  const std::lock_guard lock(span.home->lock);
+  const auto is_vacant = [](const Block& block) { return block.state == BlockState::vacant; };
+  if (std::ranges::all_of(span.blocks, is_vacant)) span.set_unmapped(true);
 }
 
 bool heap_drain(const Place& place) {

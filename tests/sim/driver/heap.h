@@ -59,6 +59,9 @@ CUresult heap_allocate(MemoryKind kind, std::size_t bytes, CUdevice device, CUco
 Place heap_find(CUdeviceptr address);
 // Where the simulator finds the bytes of an address, which may be the program's own.
 void* contents_at(CUdeviceptr address);
+// Until the next allocation there, the host can no longer read the pages of a released block of pinned or managed
+// memory.
+void heap_unmap_for_host(const Place& place);
 // These two are false if another thread was first.
 bool heap_release(const Place& place);
 bool heap_drain(const Place& place);

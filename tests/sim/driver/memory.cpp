@@ -41,6 +41,7 @@ CUresult release_memory(const Place& place, CUstream stream = nullptr) {
   const Block block = *place.block;
   if (!release_in_order(place, stream)) return CUDA_ERROR_INVALID_VALUE;
   refund(block.device, device_cost(place.kind, block.bytes));
+  if (is_host_visible(place.kind) && is_unmapped(place.base)) heap_unmap_for_host(place);
   return CUDA_SUCCESS;
 }
 
