@@ -98,7 +98,7 @@ class ChangedInFlight {
       model::Subject subject = copy.block->subject();
       subject.released = 0;
       subject.during = copy.test_label;
-      subject.use = {.work = {.kind = WorkKind::copy}, .stream = copy.stream};
+      subject.use = {.work = model::make_work(WorkKind::copy), .stream = copy.stream};
       tracker.incidents().add(Kind::changed_in_flight, subject, copy.stack, copy.thread, system::coarse_now(), 0);
       return true;
     });

@@ -125,7 +125,7 @@ std::shared_ptr<const model::Replay> submit_replay(WorkCall& call, CUgraphExec e
   if (!call.submit(stream) || call.queue() == nullptr) return nullptr;
   model::Queue& queue = *call.queue();
   std::shared_ptr<const model::Replay> known = call.recorder().graph_operands.replay_of(bits_of(exec));
-  queue.note_launch(call.moment(), {.kind = WorkKind::graph});
+  queue.note_launch(call.moment(), model::make_work(WorkKind::graph));
   if (known) {
     for (const GraphOperand& operand : known->operands) replay(call, operand);
   }

@@ -62,7 +62,7 @@ struct ReplayStep : Step {
     if (!replay) return;
     for (const uint64_t address : replay->allocations) {
       if (const model::Found found = call.find(address); found.live)
-        call.use(*found.block, {.kind = WorkKind::graph}, false);
+        call.use(*found.block, model::make_work(WorkKind::graph), false);
     }
   }
 

@@ -19,8 +19,8 @@ bool host_waits(Lies to, Lies from, bool is_async) {
 
 }  // namespace
 
-void TransferStep::submit(WorkCall& call, std::optional<CUstream> stream, const Transfer& transfer) {
-  if (call.submit(stream.value_or(nullptr))) add(call, transfer, stream.has_value());
+[[gnu::flatten]] void TransferStep::submit(WorkCall& call, CUstream stream, bool is_async, const Transfer& transfer) {
+  if (call.submit(stream)) add(call, transfer, is_async);
 }
 
 void TransferStep::submit_in_batch(WorkCall& call, const Transfer& transfer) {

@@ -1,7 +1,5 @@
 // Copies and memsets in one form, and which of them make the host wait.
 #pragma once
-#include <optional>
-
 #include "interpose/hooks/work_call.h"
 
 namespace gpuleak::hooks {
@@ -20,14 +18,16 @@ struct Transfer {
 
   // Calls visit(operand) for each side that has an address.
   void for_each_operand(WorkCall& call, const auto& visit) const {
-    for (const Side* side : {&to, &from}) {
-      if (side->address == 0 || bytes == 0) continue;
-      visit(model::Operand{.address = side->address,
-                           .found = call.find(side->address),
-                           .work = {.kind = kind},
-                           .host_bytes = side->may_be_host ? bytes : 0,
-                           .is_source = side == &from});
-    }
+    const auto visit_side = [&](const Side& side, bool is_source) {
+      if (side.address == 0 || bytes == 0) return;
+      visit(model::Operand{.address = side.address,
+                           .found = call.find(side.address),
+                           .work = model::make_work(kind),
+                           .host_bytes = side.may_be_host ? bytes : 0,
+                           .is_source = is_source});
+    };
+    visit_side(to, false);
+    visit_side(from, true);
   }
 };
 
@@ -59,8 +59,7 @@ class TransferStep : public Step {
   void after(WorkCall& call, const auto& /*args*/) { conclude(call); }
 
  protected:
-  // Without a stream it is a blocking call.
-  void submit(WorkCall& call, std::optional<CUstream> stream, const Transfer& transfer);
+  void submit(WorkCall& call, CUstream stream, bool is_async, const Transfer& transfer);
   // A batch says for itself when its sources may change.
   void submit_in_batch(WorkCall& call, const Transfer& transfer);
 

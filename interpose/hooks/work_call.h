@@ -22,8 +22,8 @@ class WorkCall {
   recorder::Recorder& recorder() const { return *recorder_; }
   model::Tracker& tracker() const { return recorder_->tracker; }
   model::Order& order() const { return recorder_->tracker.order(); }
-  model::Worker& worker() const { return recorder_->threads.current().worker; }
-  model::Found find(uint64_t address) const { return tracker().blocks().find(worker().blocks, address); }
+  model::Worker& worker() { return worker_ != nullptr ? *worker_ : *(worker_ = &recorder_->threads.current().worker); }
+  model::Found find(uint64_t address) { return tracker().blocks().find(worker().blocks, address); }
   [[gnu::always_inline]] void tell(const auto& event) { recorder_->checks.tell(*this, event); }
   // Each use takes the stack.
   [[gnu::noinline]] model::Caller caller();
@@ -68,6 +68,7 @@ class WorkCall {
 
   Row& row_;
   recorder::Recorder* recorder_;
+  model::Worker* worker_ = nullptr;
   model::Queue* queue_ = nullptr;
   model::Moment moment_ = 0;
   CUgraph captured_into_ = nullptr;

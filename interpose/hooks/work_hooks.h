@@ -42,9 +42,9 @@ template <class Form>
 struct SingleTransferStep : TransferStep {
   template <class Args>
   void before(WorkCall& call, const Args& args) {
-    std::optional<CUstream> stream;
+    CUstream stream = nullptr;
     if constexpr (HasStream<Args>) stream = argument_of<CUstream>(args);
-    submit(call, stream, Form::of(args));
+    submit(call, stream, HasStream<Args>, Form::of(args));
   }
 };
 

@@ -1,5 +1,6 @@
 // A range of addresses that the GPU's work can name, with that work. It outlives its resource and serves another.
 #pragma once
+#include <bit>
 #include <memory>
 #include <optional>
 
@@ -9,6 +10,15 @@
 namespace gpuleak::model {
 
 class Block;
+
+// In a register: a launch would stall on loading what it had just stored byte by byte.
+constexpr ledger::Work make_work(WorkKind kind, Id name = 0, Doubt doubt = Doubt::none, uint8_t argument = 0,
+                                 uint8_t begin = 0) {
+  static_assert(offsetof(ledger::Work, kind) == 4 && offsetof(ledger::Work, doubt) == 5 &&
+                offsetof(ledger::Work, begin) == 7);
+  return std::bit_cast<ledger::Work>(name | static_cast<uint64_t>(kind) << 32 | static_cast<uint64_t>(doubt) << 40 |
+                                     uint64_t{argument} << 48 | uint64_t{begin} << 56);
+}
 
 struct Access {
   Moment moment = 0;

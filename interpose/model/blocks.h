@@ -14,7 +14,7 @@ struct Found {
 
 // One thread's latest answers.
 struct BlockCache {
-  std::array<Block*, 256> by_mebibyte{};
+  std::array<Block*, 256> large{};  // by 2 MiB page
   std::array<Block*, 256> small{};
   uint64_t gap_start = 0;
   uint64_t gap_end = 0;
@@ -42,9 +42,10 @@ class Blocks {
     return find_anywhere(cache, address);
   }
   [[gnu::always_inline]] Found find_anywhere(BlockCache& cache, uint64_t address) {
-    for (Block* block : {large_place(cache, address), small_place(cache, address)}) {
-      if (block != nullptr && block->is_live_at(address)) return {block, true};
-    }
+    if (Block* block = large_place(cache, address); block != nullptr && block->is_live_at(address))
+      return {block, true};
+    if (Block* block = small_place(cache, address); block != nullptr && block->is_live_at(address))
+      return {block, true};
     return search(cache, address);
   }
   // Whether a live block of this kind lies wholly inside the range.
@@ -55,10 +56,10 @@ class Blocks {
   using Index = std::map<uint64_t, Block*>;
   static constexpr size_t kReleasedKept = 4096;
 
-  static Block*& large_place(BlockCache& cache, uint64_t address) {
-    return cache.by_mebibyte[mix(address >> 20) >> 56];
-  }
-  static Block*& small_place(BlockCache& cache, uint64_t address) { return cache.small[mix(address) >> 56]; }
+  // Evenly spaced values get different places.
+  static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> 56; }
+  static Block*& large_place(BlockCache& cache, uint64_t address) { return cache.large[place_of(address >> 21)]; }
+  static Block*& small_place(BlockCache& cache, uint64_t address) { return cache.small[place_of(address >> 8)]; }
   [[gnu::noinline]] Found search(BlockCache& cache, uint64_t address);
   [[gnu::noinline]] Block* insert(const Subject& subject);
   Index::iterator remove(Index::iterator entry);

@@ -16,22 +16,36 @@ Kernel::Kernel(Id name, std::vector<Parameter> parameters) : name_(name), parame
     if (start % kWordBytes != 0) continue;
     const Role role = bytes == kWordBytes ? Role::whole : Role::in_struct;
     for (uint32_t offset = 0; offset + kWordBytes <= bytes; offset += kWordBytes)
-      words_.push_back({{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)}, role, 0});
+      (role == Role::whole ? words_ : always_null_)
+          .push_back({{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)}, role, 0});
   }
+  has_words_ = !words_.empty() || !always_null_.empty();
+}
+
+// In each of the first launches, and then now and again.
+void Kernel::review(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache) {
+  constexpr uint8_t kEarlyReviews = 16;
+  constexpr uint8_t kLaunchesBetween = 30;  // with the next, a prime, so that no short cycle of launches escapes
+  if (reviews_ == 0) meet(arguments, blocks, cache);
+  if (reviews_ < kEarlyReviews) ++reviews_;
+  launches_until_review_ = reviews_ < kEarlyReviews ? 0 : kLaunchesBetween;
+  std::erase_if(always_null_, [&](const Word& word) {
+    if (load<uint64_t>(arguments, word.place) == 0) return false;
+    words_.insert(std::ranges::upper_bound(words_, word.place, std::less(), &Word::place), word);
+    return true;
+  });
 }
 
 // The more of a struct is no pointer, the more room it has for leftovers, and the more launches it takes to be sure.
 void Kernel::meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache) {
   constexpr uint32_t kMostLessons = 32;
   constexpr size_t kMostCounts = 16;
-  has_met_arguments_ = true;
   std::vector<uint32_t> other_words(parameters_.size());
   uint32_t pointers = 0;
-  for (const Word& word : words_) {
-    if (word.role != Role::in_struct) continue;
+  for (const Word& word : always_null_) {
     ++(blocks.find(cache, load<uint64_t>(arguments, word.place)).live ? pointers : other_words[word.place.parameter]);
   }
-  for (Word& word : words_)
+  for (Word& word : always_null_)
     word.lessons = static_cast<uint8_t>(std::min(other_words[word.place.parameter] + 1, kMostLessons));
   for (size_t number = 0; number < parameters_.size() && pointers != 0; ++number) {
     for (uint32_t offset = 0; offset < parameters_[number].bytes; offset += sizeof(uint32_t)) {
@@ -58,17 +72,15 @@ bool Kernel::counts_have_held(const KernelArguments& arguments) {
   return held;
 }
 
-bool Kernel::find_numbered(Operand& operand, Blocks& blocks, BlockCache& cache, int16_t numbering) {
+std::optional<Found> Kernel::find_numbered(uint64_t number, Blocks& blocks, BlockCache& cache, int16_t numbering) {
   const auto find = [&](Resource kind) {
-    return blocks.find_anywhere(cache, Blocks::address_of_number(kind, object_address(operand.address, numbering)));
+    return blocks.find_anywhere(cache, Blocks::address_of_number(kind, object_address(number, numbering)));
   };
   const Found texture = find(Resource::texture_object);
   const Found surface = find(Resource::surface_object);
-  // Where both have this number, nothing says which is meant.
-  if (texture.live == surface.live) return texture.live;
-  operand.found = texture.live ? texture : surface;
-  operand.work.doubt = Doubt::number;
-  return true;
+  if (!texture.live && !surface.live) return std::nullopt;
+  if (texture.live && surface.live) return Found();  // nothing says which is meant
+  return texture.live ? texture : surface;
 }
 
 }  // namespace gpuleak::model

@@ -36,37 +36,40 @@ class Kernel {
   Kernel(Id name, std::vector<Parameter> parameters);
 
   Kernel untaught() const { return {name_, parameters_}; }
-  ledger::Work work() const { return {.name = name_, .kind = WorkKind::kernel}; }
+  ledger::Work work() const { return make_work(WorkKind::kernel, name_); }
 
   // Calls visit(operand) for each word that may be a pointer, and learns from it. `numbering()` is the context's.
   [[gnu::always_inline]] void scan(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache,
                                    const auto& numbering, const auto& visit) {
-    if (words_.empty() || (arguments.each == nullptr && arguments.packed.size() < bytes_)) return;
-    if (!has_met_arguments_) [[unlikely]]
-      meet(arguments, blocks, cache);
+    if (!has_words_ || (arguments.each == nullptr && arguments.packed.size() < bytes_)) return;
+    if (launches_until_review_-- == 0) [[unlikely]]
+      review(arguments, blocks, cache);
     const bool all_slots_used = counts_.empty() || counts_have_held(arguments);
     Ends ends;
     bool any_given_up = false;
     for (Word& word : words_) {
-      Operand operand{.address = load<uint64_t>(arguments, word.place), .work = work()};
-      if (operand.address == 0) continue;
-      operand.found = blocks.find(cache, operand.address);
-      operand.work.argument = number_of(word.place);
+      const auto address = load<uint64_t>(arguments, word.place);
+      if (address == 0) continue;
+      Found found = blocks.find(cache, address);
+      Doubt doubt = Doubt::none;
       if (word.role == Role::in_struct) {
-        operand.work.doubt = word.lessons == 0 && all_slots_used ? Doubt::in_struct : Doubt::unlearned;
-        if (operand.found.live) {
+        doubt = word.lessons == 0 && all_slots_used ? Doubt::in_struct : Doubt::unlearned;
+        if (found.live) {
           word.lessons -= word.lessons != 0 ? 1 : 0;
-        } else if (operand.found.block == nullptr || operand.work.doubt == Doubt::unlearned) {
+        } else if (found.block == nullptr || doubt == Doubt::unlearned) {
           word.role = Role::none;
-          any_given_up = true;
         }
-      } else if (operand.found.block == nullptr && operand.address <= UINT32_MAX &&
-                 !find_numbered(operand, blocks, cache, numbering())) {
-        word.role = Role::none;  // a size or the like, which might reach a pool's low addresses by chance
-        any_given_up = true;
+      } else if (found.block == nullptr && address <= UINT32_MAX) [[unlikely]] {
+        const std::optional<Found> object = find_numbered(address, blocks, cache, numbering());
+        if (!object) word.role = Role::none;  // a size or the like, which might reach a pool's low addresses by chance
+        found = object.value_or(Found());
+        doubt = Doubt::number;
       }
-      if (operand.found.block != nullptr) ends.compare(operand);
-      visit(operand);
+      any_given_up |= word.role == Role::none;
+      const uint8_t argument = number_of(word.place);
+      const uint8_t begin = found.block != nullptr ? ends.add(*found.block, address, argument) : 0;
+      if (begin != 0) doubt = doubt == Doubt::none ? Doubt::range_end : Doubt::unlearned;
+      visit(Operand{address, found, make_work(WorkKind::kernel, name_, doubt, argument, begin)});
     }
     if (any_given_up) [[unlikely]]
       std::erase_if(words_, [](const Word& word) { return word.role == Role::none; });
@@ -77,6 +80,9 @@ class Kernel {
   struct Place {
     uint16_t parameter;
     uint16_t offset;
+    bool operator<(Place other) const {
+      return std::pair(parameter, offset) < std::pair(other.parameter, other.offset);
+    }
   };
   struct Word {
     Place place;
@@ -92,17 +98,15 @@ class Kernel {
   // Where the blocks of the last few pointers end. The next block may begin there.
   class Ends {
    public:
-    void compare(Operand& operand) {
-      const Block& block = *operand.found.block;
-      if (operand.address == block.start()) {
-        for (size_t i = 0; i < std::min(count_, kMost); ++i) {
-          if (ends_[i] != operand.address || operand.work.doubt > Doubt::in_struct) continue;
-          operand.work.doubt = operand.work.doubt == Doubt::none ? Doubt::range_end : Doubt::unlearned;
-          operand.work.begin = arguments_[i];
-        }
+    // Returns the earlier argument whose block ends at this address, or 0.
+    uint8_t add(const Block& block, uint64_t address, uint8_t argument) {
+      uint8_t begin = 0;
+      for (size_t i = 0; i < std::min(count_, kMost); ++i) {
+        if (ends_[i] == address) begin = arguments_[i];
       }
       ends_[count_ % kMost] = block.end();
-      arguments_[count_++ % kMost] = operand.work.argument;
+      arguments_[count_++ % kMost] = argument;
+      return begin;
     }
 
    private:
@@ -125,16 +129,22 @@ class Kernel {
   }
   uint32_t load_count(const KernelArguments& arguments, Place place) const;
 
-  [[gnu::noinline]] void meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache);
+  [[gnu::noinline]] void review(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache);
+  void meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache);
   bool counts_have_held(const KernelArguments& arguments);
-  [[gnu::noinline]] static bool find_numbered(Operand& operand, Blocks& blocks, BlockCache& cache, int16_t numbering);
+  // Nothing unless a texture or surface has this number.
+  [[gnu::noinline]] static std::optional<Found> find_numbered(uint64_t number, Blocks& blocks, BlockCache& cache,
+                                                              int16_t numbering);
 
   std::vector<Word> words_;
   std::vector<Count> counts_;
   Id name_;
   uint32_t bytes_ = 0;
-  bool has_met_arguments_ = false;
+  bool has_words_ = false;
+  uint8_t launches_until_review_ = 0;
+  uint8_t reviews_ = 0;
   std::vector<Parameter> parameters_;
+  std::vector<Word> always_null_;  // of structs, most of whose words are; only a review looks at them
 };
 
 }  // namespace gpuleak::model

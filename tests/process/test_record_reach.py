@@ -218,7 +218,7 @@ def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
     tables = "".join(table.read_text() for table in bench.root.glob("interpose/*/*rows.def"))
     rows = set(re.findall(r'(?m)^(?:ROW|LISTEN|PTSZ|PTDS)\("(\w+)"', tables))
     assert {name for name in exported if re.sub("_pt(sz|ds)$", "", name) not in rows} == {
-        "dlsym", "dlvsym", "dlclose", "munmap", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail",
+        "dlsym", "dlvsym", "dlclose", "free", "munmap", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail",
         "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve", "posix_spawn",
         "posix_spawnp", "popen", "system", "wait", "wait3", "wait4", "waitid", "waitpid",
         "getenv", "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "__asan_default_options"}
