@@ -13,11 +13,11 @@ namespace {
 using checks::FreedHostMemory;
 using model::free_filter;
 
-void find_next_and_free(void* block);
-constinit std::atomic<void (*)(void*)> next_free{find_next_and_free};
+void find_next_and_free(void* block) noexcept;
+constinit std::atomic<void (*)(void*) noexcept> next_free{find_next_and_free};
 
-void find_next_and_free(void* block) {
-  next_free = loader::NextDefinition<void(void*)>("free").get();
+void find_next_and_free(void* block) noexcept {
+  next_free = loader::NextDefinition<void(void*) noexcept>("free").get();
   next_free.load()(block);
 }
 
@@ -31,29 +31,24 @@ bool heap_is_never_cudas() {
          });
 }
 
-[[gnu::noinline]] void examine_and_free(void* block, uint64_t bytes) {
-  const checks::HeapBlockFreed freed{reinterpret_cast<uint64_t>(block), bytes};
-  bool matters = false;
-  recorder::with_recorder([&](recorder::Recorder& recorder) {
-    matters = FreedHostMemory::is_cudas(recorder.tracker, freed.start)
-                  ? heap_is_never_cudas()
-                  : FreedHostMemory::is_in_use(recorder.tracker, freed);
-  });
-  if (matters) {
-    static constinit recorder::CallName name{"free"};
-    recorder::Call call(name);
-    call.record([&] { call.tell(freed); });
-  }
-  next_free.load()(block);
+// Only a block of the heap has a size before it, so that is read last.
+std::optional<checks::HeapBlockFreed> if_it_matters(model::Tracker& tracker, void* block) {
+  checks::HeapBlockFreed freed{reinterpret_cast<uint64_t>(block), 0};
+  if (FreedHostMemory::is_cudas(tracker, freed.start))
+    return heap_is_never_cudas() ? std::optional(freed) : std::nullopt;
+  freed.bytes = reach::size_of_block(block);
+  return FreedHostMemory::is_in_use(tracker, freed) ? std::optional(freed) : std::nullopt;
 }
 
-// Only a block of the heap has a size before it.
-[[gnu::noinline]] void examine_pointer_and_free(void* block) {
-  bool is_cudas = true;
-  recorder::with_recorder([&](recorder::Recorder& recorder) {
-    is_cudas = FreedHostMemory::is_cudas(recorder.tracker, reinterpret_cast<uint64_t>(block));
-  });
-  examine_and_free(block, is_cudas ? 0 : reach::size_of_block(block));
+[[gnu::noinline]] void examine_and_free(void* block) noexcept {
+  std::optional<checks::HeapBlockFreed> freed;
+  recorder::with_recorder([&](recorder::Recorder& recorder) { freed = if_it_matters(recorder.tracker, block); });
+  if (freed) {
+    static constinit recorder::CallName name{"free"};
+    recorder::Call call(name);
+    call.record([&] { call.tell(*freed); });
+  }
+  next_free.load()(block);
 }
 
 }  // namespace
@@ -62,15 +57,10 @@ bool heap_is_never_cudas() {
 [[gnu::visibility("default")]] void watched_free(void* block) noexcept __asm__("free");
 void watched_free(void* block) noexcept {
   const auto address = reinterpret_cast<uint64_t>(block);
-  if (free_filter.any() && block != nullptr) {
-    if (free_filter.may_be_pointer(address)) [[unlikely]]
-      return examine_pointer_and_free(block);
-    if (free_filter.any_range()) {
-      const uint64_t bytes = reach::size_of_block(block);
-      if (free_filter.may_hold_range(address, bytes)) [[unlikely]]
-        return examine_and_free(block, bytes);
-    }
-  }
+  if (free_filter.may_be_pointer(address) ||
+      (free_filter.any_range() && block != nullptr && free_filter.may_hold_range(address, reach::size_of_block(block))))
+      [[unlikely]]
+    return examine_and_free(block);
   next_free.load(std::memory_order_relaxed)(block);
 }
 

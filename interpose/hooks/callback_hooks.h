@@ -6,24 +6,30 @@
 
 namespace gpuleak::hooks {
 
+// The driver's thread gets no state of its own.
+struct CallbackCall {
+  recorder::Recorder& recorder;
+
+  model::Tracker& tracker() const { return recorder.tracker; }
+  void tell(const auto& event) const { recorder.checks.tell(*this, event); }
+};
+
 // `Leading` are the arguments that the driver puts before the data.
 template <class... Leading>
 struct Callback {
   void (*function)(Leading..., void*);
   void* data;
-  model::Clock earlier_work;
-  Row& row;
+  model::Clock earlier_work{};
 
   static void run(Leading... leading, void* self) {
     const std::unique_ptr<Callback> callback(static_cast<Callback*>(self));
-    WorkCall call(callback->row);
-    call.record([&] {
-      call.order().finish(callback->earlier_work);
-      call.tell(checks::Waited{});
-      call.tell(checks::CallbackStarting{callback->data != nullptr});
+    recorder::with_recorder([&](recorder::Recorder& recorder) {
+      recorder.tracker.order().finish(callback->earlier_work);
+      CallbackCall{recorder}.tell(checks::Waited{});
+      CallbackCall{recorder}.tell(checks::CallbackStarting{callback->data != nullptr});
     });
     callback->function(leading..., callback->data);
-    call.record([&] { call.tell(checks::CallbackEnded{}); });
+    recorder::with_recorder([](recorder::Recorder& recorder) { CallbackCall{recorder}.tell(checks::CallbackEnded{}); });
   }
 };
 
@@ -39,8 +45,10 @@ struct QueuesCallback : Uses {
     if (function != nullptr && call.follows_order()) {
       call.record([&] {
         // A captured one stays as it is: it runs any number of times, and the program can read it back.
-        if (model::Queue* queue = call.queue_of(stream))
-          callback = new Callback<Leading...>{function, data, call.order().mark(*queue), row};
+        model::Queue* queue = call.queue_of(stream);
+        if (queue == nullptr) return;
+        callback = new Callback<Leading...>{function, data};
+        call.order().mark(*queue, callback->earlier_work);
       });
     }
     if (callback == nullptr) return Uses::run<Uses>(row, origin, real, stream, function, data, flags...);

@@ -40,7 +40,8 @@ void for_each_operand(WorkCall& call, const NodeWork& work, bool learns,
   std::optional<model::Kernel> untaught;
   if (!learns) kernel = &untaught.emplace(kernel->untaught());
   kernel->scan(
-      work.launch.arguments(), call.tracker().blocks(), call.worker().blocks, [&] { return call.numbering(); }, visit);
+      work.launch.arguments(), call.tracker().blocks(), call.worker().blocks, true, [&] { return call.numbering(); },
+      visit);
 }
 
 // What was named when the node was made stands, unless it is gone and a node may have been given its successor.

@@ -88,7 +88,7 @@ model::Kernel* kernel_of(WorkCall& call, CUfunction handle) {
   model::Queue* queue = call.queue();
   if (queue != nullptr) queue->note_launch(call.moment(), kernel->work());
   const auto numbering = [&] { return queue != nullptr ? queue->facts().numbering : call.numbering(); };
-  kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, numbering,
+  kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, queue == nullptr, numbering,
                [&](const model::Operand& operand) { call.name(operand); });
 }
 

@@ -10,6 +10,7 @@ Block* Blocks::add(Block* earlier, Subject subject, bool restored) {
     subject.bytes = 1;
   }
   if (subject.bytes == 0) return nullptr;
+  note_change();
   if (earlier != nullptr) {
     const std::lock_guard lock(earlier->lock_);
     if (!earlier->is_live() && earlier->start() == subject.address &&
@@ -50,6 +51,7 @@ void Blocks::release(Block& block, Key key, Id stack, bool swept) {
   const std::lock_guard lock(block.lock_);
   // A range that overlapped it may have displaced it, and it may serve another by now.
   if (block.start() != start || Key(block.resource(), key.value) != key || !block.is_live()) return;
+  note_change();
   block.released_ = stack;
   block.swept_ = swept;
   block.set_live(false);
@@ -58,6 +60,10 @@ void Blocks::release(Block& block, Key key, Id stack, bool swept) {
   life.released = stack;
   life.swept = swept;
   life.ended = true;
+}
+
+void Blocks::note_change() {
+  if (changes_.load(std::memory_order_relaxed) % 2 == 0) changes_.fetch_or(1, std::memory_order_relaxed);
 }
 
 void Blocks::forget(Block& block) {

@@ -32,7 +32,7 @@ class Blocks {
 
   // `earlier` is what the same key had last, if anything. With `restored`, the resource's release failed.
   Block* add(Block* earlier, Subject subject, bool restored);
-  static void release(Block& block, Key key, Id stack, bool swept);
+  void release(Block& block, Key key, Id stack, bool swept);
   // For a released one whose address has an owner that no hook saw.
   void forget(Block& block);
 
@@ -47,6 +47,13 @@ class Blocks {
     if (Block* block = small_place(cache, address); block != nullptr && block->is_live_at(address))
       return {block, true};
     return search(cache, address);
+  }
+  // Another number than before, if a block has come or gone since anyone last asked.
+  uint32_t changes() {
+    uint32_t seen = changes_.load(std::memory_order_relaxed);
+    if (seen % 2 == 1) [[unlikely]]
+      changes_.compare_exchange_strong(seen, seen + 1, std::memory_order_relaxed);
+    return (seen + 1) / 2;
   }
   // Whether a live block of this kind lies wholly inside the range.
   bool any_live_within(Resource kind, uint64_t start, uint64_t end);
@@ -64,9 +71,11 @@ class Blocks {
   [[gnu::noinline]] Block* insert(const Subject& subject);
   Index::iterator remove(Index::iterator entry);
   void remove_long_dead();
+  void note_change();
 
   std::atomic<uint64_t> lowest_{UINT64_MAX};
   std::atomic<uint64_t> highest_{0};
+  std::atomic<uint32_t> changes_{0};              // odd until it is asked for, so that a run of changes writes it once
   alignas(64) std::atomic<uint64_t> edition_{1};  // counts insertions
   system::SpinLock lock_;
   Index index_;

@@ -1,4 +1,4 @@
-// Tells libc's free, in a load or two, that a block is of no interest. A false "maybe" only costs time.
+// Tells libc's free, in a few loads, that a block is of no interest. A false "maybe" only costs time.
 #pragma once
 #include <array>
 #include <atomic>
@@ -10,41 +10,71 @@ class FreeFilter {
  public:
   // Memory that is not the heap's: only this very pointer matters.
   void count_pointer(uint64_t address, int change) {
-    count(any_, change);
+    pointers_.include(address);
     count(counts_[place_of(address)], change);
   }
   // A range that may lie anywhere inside a block of the heap.
   void count_range(uint64_t start, int change) {
-    count_pointer(start / kPage, change);
+    range_starts_.include(start);
+    for (const int bits : {kFineBits, kCoarseBits}) count(counts_[place_of(start >> bits)], change);
     count(ranges_, change);
   }
 
-  bool any() const { return is_set(any_); }
   bool any_range() const { return is_set(ranges_); }
-  bool may_be_pointer(uint64_t address) const { return is_set(counts_[place_of(address)]); }
+  // The table is seldom in the cache, so these two ask it last.
+  bool may_be_pointer(uint64_t address) const {
+    constexpr uint64_t kLeastAlignment = 256;
+    return pointers_.meet(address, address) && address % kLeastAlignment == 0 && is_set(counts_[place_of(address)]);
+  }
   bool may_hold_range(uint64_t start, uint64_t bytes) const {
-    constexpr uint64_t kMostPages = 64;
-    if (bytes > kMostPages * kPage) return true;
-    for (uint64_t page = start / kPage; page <= (start + bytes) / kPage; ++page) {
-      if (may_be_pointer(page)) return true;
+    if (!range_starts_.meet(start, start + bytes)) return false;
+    if (bytes >> kCoarseBits > kMostLooks) return true;
+    const int bits = bytes >> kFineBits < kMostLooks ? kFineBits : kCoarseBits;
+    for (uint64_t granule = start >> bits; granule <= (start + bytes) >> bits; ++granule) {
+      if (is_set(counts_[place_of(granule)])) return true;
     }
     return false;
   }
 
  private:
-  static constexpr uint64_t kPage = 4096;
-  static constexpr int kBits = 15;
+  static constexpr int kFineBits = 6;
+  static constexpr int kCoarseBits = 12;
+  static constexpr uint64_t kMostLooks = 8;
+  static constexpr int kTableBits = 15;
 
-  static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> (64 - kBits); }
+  // Of every address that was ever included.
+  class Bounds {
+   public:
+    void include(uint64_t address) {
+      raise(highest_, address);
+      raise(inverse_lowest_, ~address);
+    }
+    bool meet(uint64_t first, uint64_t last) const {
+      return ~last <= inverse_lowest_.load(std::memory_order_relaxed) &&
+             first <= highest_.load(std::memory_order_relaxed);
+    }
+
+   private:
+    static void raise(std::atomic<uint64_t>& bound, uint64_t value) {
+      uint64_t known = bound;
+      while (known < value && !bound.compare_exchange_weak(known, value)) continue;
+    }
+
+    std::atomic<uint64_t> inverse_lowest_{0};  // so that all starts as zero, and takes no room in the file
+    std::atomic<uint64_t> highest_{0};
+  };
+
+  static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> (64 - kTableBits); }
   static bool is_set(const auto& counter) { return counter.load(std::memory_order_relaxed) != 0; }
   template <class Count>
   static void count(std::atomic<Count>& counter, int change) {
     counter.fetch_add(static_cast<Count>(change), std::memory_order_relaxed);
   }
 
-  std::atomic<uint32_t> any_{0};
+  Bounds pointers_;
+  Bounds range_starts_;
   std::atomic<uint32_t> ranges_{0};
-  alignas(64) std::array<std::atomic<uint16_t>, 1 << kBits> counts_{};
+  alignas(64) std::array<std::atomic<uint16_t>, 1 << kTableBits> counts_{};
 };
 
 // Not the recorder's, since free is called at any time and must not follow pointers.

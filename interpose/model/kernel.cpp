@@ -19,6 +19,7 @@ Kernel::Kernel(Id name, std::vector<Parameter> parameters) : name_(name), parame
       (role == Role::whole ? words_ : always_null_)
           .push_back({{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)}, role, 0});
   }
+  whole_words_ = static_cast<uint16_t>(words_.size());
   has_words_ = !words_.empty() || !always_null_.empty();
 }
 

@@ -39,15 +39,20 @@ class Kernel {
   ledger::Work work() const { return make_work(WorkKind::kernel, name_); }
 
   // Calls visit(operand) for each word that may be a pointer, and learns from it. `numbering()` is the context's.
-  [[gnu::always_inline]] void scan(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache,
+  // Without `thorough`, it may leave out the words of structs while they cannot matter.
+  [[gnu::always_inline]] void scan(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache, bool thorough,
                                    const auto& numbering, const auto& visit) {
     if (!has_words_ || (arguments.each == nullptr && arguments.packed.size() < bytes_)) return;
-    if (launches_until_review_-- == 0) [[unlikely]]
+    const bool reviews = launches_until_review_-- == 0;
+    if (reviews) [[unlikely]]
       review(arguments, blocks, cache);
-    const bool all_slots_used = counts_.empty() || counts_have_held(arguments);
+    const bool reads_structs = is_alert(blocks.changes()) || reviews || thorough;
+    if (!reads_structs && whole_words_ == 0) return;
+    const bool all_slots_used = !reads_structs || counts_.empty() || counts_have_held(arguments);
     Ends ends;
     bool any_given_up = false;
     for (Word& word : words_) {
+      if (word.role == Role::in_struct && !reads_structs) continue;
       const auto address = load<uint64_t>(arguments, word.place);
       if (address == 0) continue;
       Found found = blocks.find(cache, address);
@@ -56,12 +61,17 @@ class Kernel {
         doubt = word.lessons == 0 && all_slots_used ? Doubt::in_struct : Doubt::unlearned;
         if (found.live) {
           word.lessons -= word.lessons != 0 ? 1 : 0;
+          always_alert_ |= found.block->resource() != Resource::device_memory;
         } else if (found.block == nullptr || doubt == Doubt::unlearned) {
           word.role = Role::none;
         }
       } else if (found.block == nullptr && address <= UINT32_MAX) [[unlikely]] {
         const std::optional<Found> object = find_numbered(address, blocks, cache, numbering());
-        if (!object) word.role = Role::none;  // a size or the like, which might reach a pool's low addresses by chance
+        // A size or the like, which might reach a pool's low addresses by chance.
+        if (!object) {
+          word.role = Role::none;
+          --whole_words_;
+        }
         found = object.value_or(Found());
         doubt = Doubt::number;
       }
@@ -116,6 +126,16 @@ class Kernel {
     std::array<uint8_t, kMost> arguments_;
   };
 
+  // Memory from cudaMalloc is nearly always freed by a call that waits, so a pointer to it can only turn stale, and
+  // only when something is freed. A framework's steady steps free nothing.
+  bool is_alert(uint32_t changes) {
+    constexpr uint8_t kAlertLaunches = 64;
+    if (std::exchange(changes_, changes) != changes) alert_launches_ = kAlertLaunches;
+    if (always_alert_ || alert_launches_ == 0) return always_alert_;
+    --alert_launches_;
+    return true;
+  }
+
   static uint8_t number_of(Place place) { return static_cast<uint8_t>(std::min(place.parameter + 1, UINT8_MAX)); }
 
   template <class Value>
@@ -136,13 +156,17 @@ class Kernel {
   [[gnu::noinline]] static std::optional<Found> find_numbered(uint64_t number, Blocks& blocks, BlockCache& cache,
                                                               int16_t numbering);
 
-  std::vector<Word> words_;
-  std::vector<Count> counts_;
   Id name_;
   uint32_t bytes_ = 0;
+  uint32_t changes_ = 0;
+  uint16_t whole_words_ = 0;
+  uint8_t alert_launches_ = 0;
+  bool always_alert_ = false;
   bool has_words_ = false;
   uint8_t launches_until_review_ = 0;
   uint8_t reviews_ = 0;
+  std::vector<Word> words_;
+  std::vector<Count> counts_;
   std::vector<Parameter> parameters_;
   std::vector<Word> always_null_;  // of structs, most of whose words are; only a review looks at them
 };

@@ -130,12 +130,10 @@ void Order::add_work_of(Clock& clock, Queue& queue) {
   add_to(clock, end_epoch(queue));
 }
 
-Clock Order::mark(Queue& queue) {
-  Clock clock;
+void Order::mark(Queue& queue, Clock& clock) {
   const std::lock_guard lock(lock_);
   prepare(queue);
   add_work_of(clock, queue);
-  return clock;
 }
 
 bool Order::record(uint64_t event, Queue& queue) {

@@ -89,8 +89,8 @@ class Order {
     const Moment ready = queue.ready_.load(std::memory_order_relaxed);
     return ready != 0 ? ready : submit_after_others(queue);
   }
-  // All that comes before the next work of this queue.
-  Clock mark(Queue& queue);
+  // Adds all that comes before the next work of this queue.
+  void mark(Queue& queue, Clock& clock);
 
   // True if the event is shared, so that this excused work.
   bool record(uint64_t event, Queue& queue);

@@ -78,7 +78,7 @@ void Tracker::mark_released(const Caller& caller, Shard& shard, Node& node, uint
   ledger::publish(node.slot->live, 0);
   node.released = caller.stack;
   node.swept = swept ? kSweptQuietly : 0;
-  if (node.block != nullptr) Blocks::release(*node.block, node.key(), caller.stack, swept);
+  if (node.block != nullptr) blocks_.release(*node.block, node.key(), caller.stack, swept);
   node.leave();
   shard.add_to_dead(node, hash);
   usage_.change(caller.thread.account, *node.site, {-1, -static_cast<int64_t>(node.slot->bytes)}, caller.time);

@@ -31,6 +31,21 @@ void apply_named_wrappers(Frame& frame, const KnownLibraries& libraries) {
   frame.library.clear();
 }
 
+// nvcc launches a kernel through stubs. The outermost has the kernel's own name and line, which launches nothing.
+void mark_launch_stubs(std::span<Frame> frames) {
+  std::string_view stub;
+  for (Frame& frame : frames) {
+    const bool is_stub = frame.function.find("__device_stub_") != std::string::npos;
+    if (!is_stub && stub.empty()) continue;
+    const std::string name = bare_name(frame.function);
+    const bool is_kernel = !name.empty() && (stub.find(std::to_string(name.size()) + name) != std::string::npos ||
+                                             bare_name(stub) == "__wrapper__device_stub_" + name);
+    if (is_stub || is_kernel) frame.role = Role::cuda;
+    if (!is_stub) return;
+    stub = frame.function;
+  }
+}
+
 FrameFinder::Module* module_of(const Frame& frame, const FrameFinder::Modules& modules) {
   const auto found = std::ranges::find_if(modules, [&](const FrameFinder::Module* module) {
     return module->file.path == frame.module && module->frames.contains(frame.offset);
@@ -195,6 +210,7 @@ std::vector<Frame> FrameFinder::of(const record::Stack& stack, const Modules& mo
     native.insert(native.end(), frames.begin(), frames.end());
   }
   mark_nameless_runtime(native, modules);
+  mark_launch_stubs(native);
   std::vector<PythonCall> python;
   python.reserve(stack.python.size());
   for (const record::PythonFrame& raw : stack.python) python.push_back(python_call(raw, directory));

@@ -115,6 +115,11 @@ TEST_CASE("sizes, counts and commands are written for people") {
 TEST_CASE("names are demangled and shortened") {
   CHECK(readable_name("_ZN12_GLOBAL__N_14grabEi.cold") == "grab(int)");
   CHECK(readable_name("_Z4makeIfEPT_m") == "make<float>(unsigned long)");
+  using Types = std::vector<std::string>;
+  CHECK(parameter_types("_Z5applyIZ4mainEUliiE_EvPKfT_St4pairIiiEy") ==
+        Types{"float const*", "main::{lambda(int, int)#1}", "std::pair<int, int>", "unsigned long long"});
+  CHECK(parameter_types("_Z4nonev").empty());
+  CHECK(parameter_types("plain_kernel").empty());
   CHECK(bare_name("ns::Pool<a::b>::grow(std::string) const") == "grow");
   CHECK(without_abi_suffix("cuStreamBeginCapture_v2_ptsz") == "cuStreamBeginCapture");
 }
