@@ -87,7 +87,7 @@ void Block::set_live(bool live) {
   version_.store(version_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   long_dead_ = false;
   if (is_addressable_on_host(resource())) free_filter.count_pointer(start(), live ? 1 : -1);
-  if (resource() == Resource::host_registration) free_filter.count_range(start(), live ? 1 : -1);
+  if (resource() == Resource::host_registration) free_filter.count_range(start(), end() - start(), live ? 1 : -1);
   if (rare_ && rare_->life) rare_->life->block = live ? this : nullptr;
 }
 

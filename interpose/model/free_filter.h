@@ -14,8 +14,10 @@ class FreeFilter {
     count(counts_[place_of(address)], change);
   }
   // A range that may lie anywhere inside a block of the heap.
-  void count_range(uint64_t start, int change) {
+  void count_range(uint64_t start, uint64_t bytes, int change) {
+    count_pointer(start, change);  // its size may have been rounded up beyond its block's
     range_starts_.include(start);
+    range_sizes_.include(bytes);
     for (const int bits : {kFineBits, kCoarseBits}) count(counts_[place_of(start >> bits)], change);
     count(ranges_, change);
   }
@@ -26,8 +28,9 @@ class FreeFilter {
     constexpr uint64_t kLeastAlignment = 256;
     return pointers_.meet(address, address) && address % kLeastAlignment == 0 && is_set(counts_[place_of(address)]);
   }
+  // `bytes` is 0 if it is not known.
   bool may_hold_range(uint64_t start, uint64_t bytes) const {
-    if (!range_starts_.meet(start, start + bytes)) return false;
+    if ((bytes != 0 && !range_sizes_.meet(0, bytes)) || !range_starts_.meet(start, start + bytes)) return false;
     if (bytes >> kCoarseBits > kMostLooks) return true;
     const int bits = bytes >> kFineBits < kMostLooks ? kFineBits : kCoarseBits;
     for (uint64_t granule = start >> bits; granule <= (start + bytes) >> bits; ++granule) {
@@ -42,12 +45,12 @@ class FreeFilter {
   static constexpr uint64_t kMostLooks = 8;
   static constexpr int kTableBits = 15;
 
-  // Of every address that was ever included.
+  // Of every value that was ever included.
   class Bounds {
    public:
-    void include(uint64_t address) {
-      raise(highest_, address);
-      raise(inverse_lowest_, ~address);
+    void include(uint64_t value) {
+      raise(highest_, value);
+      raise(inverse_lowest_, ~value);
     }
     bool meet(uint64_t first, uint64_t last) const {
       return ~last <= inverse_lowest_.load(std::memory_order_relaxed) &&
@@ -73,6 +76,7 @@ class FreeFilter {
 
   Bounds pointers_;
   Bounds range_starts_;
+  Bounds range_sizes_;
   std::atomic<uint32_t> ranges_{0};
   alignas(64) std::array<std::atomic<uint16_t>, 1 << kTableBits> counts_{};
 };

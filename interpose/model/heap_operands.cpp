@@ -13,12 +13,12 @@ std::shared_ptr<Life> HeapOperands::watch(const Subject& subject) {
     const auto [first, last] = watched_.equal_range(unnamed->subject.address);
     const auto entry = std::find_if(first, last, [&](const auto& one) { return one.second == unnamed; });
     if (entry == last) return;
-    if (!unnamed->ended) free_filter.count_range(entry->first, -1);
+    if (!unnamed->ended) free_filter.count_range(entry->first, unnamed->subject.bytes, -1);
     watched_.erase(entry);
   });
   const std::lock_guard lock(mutex_);
   watched_.emplace(subject.address, life.get());
-  free_filter.count_range(subject.address, 1);
+  free_filter.count_range(subject.address, subject.bytes, 1);
   return life;
 }
 
@@ -33,7 +33,8 @@ void HeapOperands::free(uint64_t start, uint64_t bytes, Id stack) {
   while ((entry = next_inside(entry, start, bytes)) != watched_.end()) {
     entry->second->released = stack;
     entry->second->ended = true;
-    free_filter.count_range((entry++)->first, -1);
+    free_filter.count_range(entry->first, entry->second->subject.bytes, -1);
+    ++entry;
   }
 }
 
