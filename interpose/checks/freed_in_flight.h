@@ -10,13 +10,14 @@ class FreedInFlight {
     model::Order& order = call.tracker().order();
     model::Block& block = *release.claim.block;
     const model::Moment now = release.queue != nullptr ? order.submit(*release.queue) : 0;
-    // Even work that is queued later may come before it.
-    if (release.queue != nullptr && order.is_blind(*release.queue)) return call.tracker().blocks().forget(block);
+    // Even work that is queued later may come before it, until it is known to have run.
+    if (release.queue != nullptr && order.is_blind(*release.queue))
+      return block.note(order, {now, model::make_work(WorkKind::none)});
     if (!block.has_access_beside(now)) return;
     const std::optional<model::Access> unordered = block.find_access([&](model::Access access) {
       // The host may free what was only allocated, and never used.
       if (release.queue == nullptr && access.work.kind == WorkKind::allocation) return false;
-      return !order.is_ordered(access.moment, release.queue);
+      return access.work.kind != WorkKind::none && !order.is_ordered(access.moment, release.queue);
     });
     if (unordered) release.fault = count(call.tracker(), call.caller(), release, *unordered);
   }
@@ -30,7 +31,7 @@ class FreedInFlight {
  private:
   [[gnu::always_inline]] static void forget(model::Order& order, Key handle) {
     if (handle.space == Resource::stream) order.close(handle.value);
-    if (handle.space == Resource::event) order.forget_event(handle.value);
+    if (handle.space == Resource::event || handle.space == Resource::graph_exec) order.forget_event(handle.value);
   }
 
   [[gnu::noinline]] static model::CountedFault count(model::Tracker& tracker, const model::Caller& caller,

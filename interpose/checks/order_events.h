@@ -20,18 +20,30 @@ struct ReleasedMemoryNamed {
   std::vector<PendingFault>& pending;
 };
 
+struct BlockPart {
+  model::Block* block;
+  uint64_t start;
+  uint64_t end;
+
+  static BlockPart all_of(model::Block& block) { return {&block, block.start(), block.end()}; }
+  static BlockPart of(model::Block& block, uint64_t start, uint64_t bytes) {
+    return {&block, start, start + std::min(bytes, block.end() - start)};
+  }
+  bool overlaps(const BlockPart& other) const { return start < other.end && other.start < end; }
+  bool operator==(const BlockPart&) const = default;
+};
+
 // An asynchronous copy from pinned or registered memory was queued.
 struct CopyingFromHost {
-  model::Block& block;
-  uint64_t address;
-  uint64_t bytes;
+  BlockPart part;
   model::Queue& queue;
   model::Moment moment;
 };
 
 // Work that may write to pinned or registered memory is being queued.
 struct HostMemoryWritten {
-  const model::Block& block;
+  BlockPart part;
+  model::Access access;
 };
 
 // Before a call in which the host may wait for the GPU.

@@ -1,61 +1,45 @@
-// Up to 128 bytes of a range of host memory: all of a small one, or pieces from its start to its end.
+// Up to 128 bytes of a range of host memory: all of a small one, or four pieces from its start to its end.
 #pragma once
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
-
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <utility>
+
+#include "interpose/system/probe.h"
 
 namespace gpuleak::checks {
 
 class SourceSample {
  public:
-  // Memory that `may_vanish` is the program's own, which it may unmap at any time. So the kernel reads it for us.
-  SourceSample(uint64_t start, uint64_t bytes, bool may_vanish)
-      : start_(start), bytes_(bytes), may_vanish_(may_vanish) {}
-
-  bool overlaps(const SourceSample& other) const {
-    return start_ < other.start_ + other.bytes_ && other.start_ < start_ + bytes_;
+  // Nothing if it cannot be read: the program may have unmapped or protected it, or the driver may have shut down.
+  static std::optional<SourceSample> take(uint64_t start, uint64_t bytes) {
+    constexpr uint64_t kPage = 4096;
+    SourceSample sample;
+    const size_t size = std::min<uint64_t>(bytes, sample.kept_.size());
+    const size_t count = size == bytes ? 1 : kPieces;
+    const size_t each = size / count;
+    uint64_t readable_page = 0;
+    for (size_t piece = 0; piece < count; ++piece) {
+      const uint64_t first = start + (bytes - each) * piece / (kPieces - 1);
+      for (const uint64_t address : {first, first + each - 1}) {
+        if (std::exchange(readable_page, address / kPage) != address / kPage && !system::is_readable(address))
+          return std::nullopt;
+      }
+      std::memcpy(&sample.kept_[piece * each], reinterpret_cast<const void*>(first), each);
+    }
+    return sample;
   }
-  bool has_range_of(const SourceSample& other) const { return start_ == other.start_ && bytes_ == other.bytes_; }
-  // False if it cannot be read.
-  bool take() { return read(kept_); }
-  bool has_changed() const {
-    Bytes now{};
-    return read(now) && std::memcmp(now.data(), kept_.data(), now.size()) != 0;
+
+  bool operator==(const SourceSample& other) const {
+    return std::memcmp(kept_.data(), other.kept_.data(), kept_.size()) == 0;
   }
 
  private:
-  using Bytes = std::array<std::byte, 128>;
+  static constexpr size_t kPieces = 4;  // each may cost a system call
 
-  bool read(Bytes& into) const {
-    constexpr size_t kWord = sizeof(uint64_t);
-    const auto* source = reinterpret_cast<const std::byte*>(start_);
-    const size_t size = std::min<uint64_t>(bytes_, into.size());
-    if (may_vanish_) return read_ends(into, size);
-    if (size == bytes_) return std::memcpy(into.data(), source, size), true;
-    const size_t last = size / kWord - 1;
-    for (size_t word = 0; word <= last; ++word)
-      std::memcpy(&into[word * kWord], source + (bytes_ - kWord) * word / last, kWord);
-    return true;
-  }
-
-  // Each piece costs a walk of the page tables, so there are only two.
-  bool read_ends(Bytes& into, size_t size) const {
-    const size_t half = size / 2;
-    const iovec local{into.data(), size};
-    const std::array<iovec, 2> pieces{
-        {{reinterpret_cast<void*>(start_), size - half}, {reinterpret_cast<void*>(start_ + bytes_ - half), half}}};
-    return syscall(SYS_process_vm_readv, getpid(), &local, 1, pieces.data(), pieces.size(), 0) ==
-           static_cast<long>(size);
-  }
-
-  uint64_t start_;
-  uint64_t bytes_;
-  bool may_vanish_;
-  Bytes kept_{};
+  std::array<std::byte, 128> kept_{};
 };
 
 }  // namespace gpuleak::checks

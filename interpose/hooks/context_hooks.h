@@ -107,6 +107,7 @@ struct DestroysGreenContext : DestroysContext {
   void before(DriverCall& call, const auto& args) {
     Releases::before(call, args);
     if (!release.claim.last_reference()) return;
+    call.tell(checks::ContextEnding{});
     const model::Context* green = call.tracker().contexts().find(green_identity(argument_at<0>(args)));
     if (green == nullptr || green->primary == nullptr) return;
     identity = green->identity;

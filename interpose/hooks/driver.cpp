@@ -57,6 +57,7 @@ void find_queries() {
   ask.context_of_green.find("cuCtxFromGreenCtx");
   find_graph_queries();
   find_kernel_queries();
+  may_read_unset_bytes = !loader::under_valgrind();
   ask.version.find("cuDriverGetVersion");
 }
 

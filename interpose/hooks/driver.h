@@ -10,6 +10,9 @@ void prepare_for_driver();
 // Finds the driver and starts the recorder, where that is not done yet. No lock may be held.
 void start_recording();
 
+// Valgrind would report each look at a struct's padding, or at a part of a buffer that was never written.
+inline constinit std::atomic<bool> may_read_unset_bytes{true};
+
 // The driver's own definition, past any wrapper; null if it has none or is not loaded.
 void* driver_function(const char* name);
 

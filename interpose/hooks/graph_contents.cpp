@@ -18,9 +18,10 @@ std::optional<GraphOperand> bind(WorkCall& call, const Operand& operand) {
   GraphOperand bound{.address = operand.address, .work = operand.work, .is_source = operand.is_source};
   model::Block* block = operand.found.block;
   if (operand.work.doubt == Doubt::unlearned) return std::nullopt;
+  const bool may_be_heaps = block == nullptr || block->resource() == Resource::host_registration;
   if (operand.found.live && !is_meant_by_address(block->resource())) {
     bound.life = block->life();
-  } else if (block == nullptr && operand.host_bytes != 0 && system::is_readable(operand.address)) {
+  } else if (may_be_heaps && operand.host_bytes != 0 && system::is_readable(operand.address)) {
     bound.life = call.tracker().heap_operands().watch({.resource = Resource::host_memory,
                                                        .address = operand.address,
                                                        .bytes = operand.host_bytes,
@@ -50,45 +51,23 @@ std::optional<GraphOperand> recall_or_bind(WorkCall& call, CUgraph graph, const 
   if (!named) return bind(call, operand);
   if (!named->life || !named->life->ended) return named;
   const bool is_heaps = named->life->subject.resource == Resource::host_memory;
-  const std::shared_ptr<model::Life> successor = operand.found.live ? operand.found.block->life() : nullptr;
+  const std::shared_ptr<model::Life> successor =
+      operand.found.live && !is_heaps ? operand.found.block->life() : nullptr;
   const bool given_anew = successor ? successor->given_anew.load() : is_heaps && named->life->given_anew;
   return given_anew ? bind(call, operand) : named;
 }
 
-void add_nodes(WorkCall& call, CUgraph graph, CUgraphNode holder, model::ExecContents& contents) {
-  std::vector<std::pair<CUgraph, CUgraphNode>> graphs{{graph, holder}};
-  while (!graphs.empty()) {
-    const auto [next, outer] = graphs.back();
-    graphs.pop_back();
-    for (CUgraphNode node : nodes_of(next)) {
-      CUgraphNode outermost = outer != nullptr ? outer : node;
-      const NodeFacts facts = facts_of(node);
-      contents.orders_unseen |= facts.orders_unseen;
-      if (facts.allocation.bytes != 0) {
-        uint64_t& end = contents.allocations[facts.allocation.start];
-        end = std::max(end, facts.allocation.start + facts.allocation.bytes);
-      }
-      if (facts.work.child != nullptr) graphs.emplace_back(facts.work.child, outermost);
-      model::ExecNode named{bits_of(node), bits_of(outermost), {}};
-      for_each_operand(call, facts.work, false, [&](const Operand& operand) {
-        if (auto bound = recall_or_bind(call, graph, operand)) named.operands.push_back(std::move(*bound));
-      });
-      if (!named.operands.empty()) contents.nodes.push_back(std::move(named));
-    }
+void replay(WorkCall& call, const GraphOperand& named) {
+  const model::Life* life = named.life.get();
+  if (life != nullptr && life->ended) {
+    if (named.work.doubt != Doubt::number) call.use_released(life->as_released(), named.work, life->swept);
+    return;
   }
-}
-
-void replay(WorkCall& call, const GraphOperand& operand) {
-  if (!operand.life) {
-    return call.name({.address = operand.address,
-                      .found = call.find(operand.address),
-                      .work = operand.work,
-                      .is_source = operand.is_source});
-  }
-  const model::Life& life = *operand.life;
-  if (model::Block* block = life.block) return call.use(*block, operand.work, operand.is_source);
-  if (life.ended && operand.work.doubt != Doubt::number)
-    call.use_released(life.as_released(), operand.work, life.swept);
+  model::Block* block = life != nullptr ? life->block.load() : nullptr;
+  call.name({.address = named.address,
+             .found = block != nullptr ? model::Found{block, true} : call.find(named.address),
+             .work = named.work,
+             .is_source = named.is_source});
 }
 
 }  // namespace
@@ -102,24 +81,45 @@ void name_in_graph(WorkCall& call, CUgraph graph, const NodeWork& work) {
   const bool is_known = call.tracker().find({Resource::graph, bits_of(graph)}).live();
   for_each_operand(call, work, true, [&](const Operand& operand) {
     if (is_known) return name_in_graph(call, graph, operand);
-    if (!operand.found.live) return call.tracker().heap_operands().give_anew(operand.address);
+    call.tracker().heap_operands().give_anew(operand.address);
+    if (!operand.found.live) return;
     if (const std::shared_ptr<model::Life> life = operand.found.block->life()) life->given_anew = true;
   });
 }
 
-model::ExecContents contents_of(WorkCall& call, CUgraph graph) {
+model::ExecContents contents_of(WorkCall& call, CUgraph graph, CUgraphNode holder) {
   model::ExecContents contents;
-  add_nodes(call, graph, nullptr, contents);
+  std::vector<std::pair<CUgraph, CUgraphNode>> graphs{{graph, holder}};
+  while (!graphs.empty()) {
+    const auto [next, outer] = graphs.back();
+    graphs.pop_back();
+    for (CUgraphNode node : nodes_of(next)) {
+      const NodeFacts facts = facts_of(node);
+      contents.orders_unseen |= facts.orders_unseen;
+      if (facts.allocation.bytes != 0) {
+        uint64_t& end = contents.allocations[facts.allocation.start];
+        end = std::max(end, facts.allocation.start + facts.allocation.bytes);
+      }
+      if (facts.work.child != nullptr) graphs.emplace_back(facts.work.child, outer != nullptr ? outer : node);
+      model::ExecNode named{.holder = bits_of(outer)};
+      for_each_operand(call, facts.work, false, [&](const Operand& operand) {
+        if (auto bound = recall_or_bind(call, graph, operand)) named.operands.push_back(std::move(*bound));
+      });
+      if (!named.operands.empty()) contents.nodes.emplace(bits_of(node), std::move(named));
+    }
+  }
   return contents;
 }
 
-model::ExecContents contents_of(WorkCall& call, CUgraphNode node, const NodeWork& work) {
-  model::ExecContents contents{.nodes = {{bits_of(node), bits_of(node), {}}}};
+void update_exec_node(WorkCall& call, CUgraphExec exec, CUgraphNode node, const NodeWork& work) {
+  model::GraphOperands& graphs = call.recorder().graph_operands;
+  if (work.child != nullptr)
+    return graphs.update_child(bits_of(exec), bits_of(node), contents_of(call, work.child, node));
+  std::vector<GraphOperand> operands;
   for_each_operand(call, work, true, [&](const Operand& operand) {
-    if (auto bound = bind(call, operand)) contents.nodes.front().operands.push_back(std::move(*bound));
+    if (auto bound = bind(call, operand)) operands.push_back(std::move(*bound));
   });
-  if (work.child != nullptr) add_nodes(call, work.child, node, contents);
-  return contents;
+  graphs.update_node(bits_of(exec), bits_of(node), std::move(operands));
 }
 
 std::shared_ptr<const model::Replay> submit_replay(WorkCall& call, CUgraphExec exec, CUstream stream) {
@@ -127,9 +127,12 @@ std::shared_ptr<const model::Replay> submit_replay(WorkCall& call, CUgraphExec e
   model::Queue& queue = *call.queue();
   std::shared_ptr<const model::Replay> known = call.recorder().graph_operands.replay_of(bits_of(exec));
   queue.note_launch(call.moment(), model::make_work(WorkKind::graph));
+  // Launches of one exec run in turn, whatever their streams.
+  call.order().wait(queue, bits_of(exec));
   if (known) {
     for (const GraphOperand& operand : known->operands) replay(call, operand);
   }
+  call.order().record(bits_of(exec), queue);
   if (!known || known->orders_unseen) {
     call.order().signal_unseen(queue);
     call.order().wait_unseen(queue);

@@ -28,7 +28,10 @@ NodeWork work_of(const Parameters* node) {
   } else if constexpr (requires { node->srcDevice; }) {
     return {.transfer = transfer_of(*node)};
   } else if constexpr (requires { node->elementSize; }) {
-    return {.transfer = {.to = {node->dst}, .bytes = node->width, .kind = WorkKind::memset}};
+    return {.transfer = {.to = {node->dst},
+                         .bytes = node->width * node->elementSize,
+                         .has_more_rows = node->height > 1,
+                         .kind = WorkKind::memset}};
   } else {
     switch (node->type) {
       case CU_GRAPH_NODE_TYPE_KERNEL: return work_of(&node->kernel);

@@ -11,12 +11,11 @@ struct KernelQueries {
   Query<CUresult (*)(const char**, CUfunction)> name;
 };
 constinit std::array<KernelQueries, 2> ask_kernel;
-constinit std::atomic<bool> skip_structs{false};
 
 std::vector<model::Parameter> parameters_of(const KernelQueries& queries, CUfunction handle) {
   std::vector<model::Parameter> parameters;
   for (size_t offset = 0, bytes = 0; queries.parameter(handle, parameters.size(), &offset, &bytes);) {
-    if (skip_structs && bytes != sizeof(uint64_t)) bytes = 0;
+    if (!may_read_unset_bytes && bytes != sizeof(uint64_t)) bytes = 0;
     parameters.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(bytes)});
   }
   return parameters;
@@ -47,8 +46,6 @@ void find_kernel_queries() {
   ask_kernel[0].name.find("cuFuncGetName");
   ask_kernel[1].parameter.find("cuKernelGetParamInfo");
   ask_kernel[1].name.find("cuKernelGetName");
-  // It would report each look at a struct's padding.
-  skip_structs = loader::under_valgrind();
 }
 
 model::KernelArguments KernelLaunch::arguments() const {
@@ -81,15 +78,16 @@ model::Kernel* kernel_of(WorkCall& call, CUfunction handle) {
   return recent.kernel;
 }
 
-[[gnu::flatten]] void submit_launch(WorkCall& call, CUstream stream, const KernelLaunch& launch) {
-  if (!call.submit(stream)) return;
+[[gnu::flatten]] bool submit_launch(WorkCall& call, CUstream stream, const KernelLaunch& launch) {
+  if (!call.submit(stream)) return true;
   model::Kernel* kernel = kernel_of(call, launch.handle);
-  if (kernel == nullptr) return;
+  if (kernel == nullptr) return false;
   model::Queue* queue = call.queue();
   if (queue != nullptr) queue->note_launch(call.moment(), kernel->work());
   const auto numbering = [&] { return queue != nullptr ? queue->facts().numbering : call.numbering(); };
   kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, queue == nullptr, numbering,
                [&](const model::Operand& operand) { call.name(operand); });
+  return true;
 }
 
 }  // namespace gpuleak::hooks

@@ -17,6 +17,7 @@ struct KernelLaunch {
 // What this thread knows of it. Null if the driver does not accept the handle now.
 model::Kernel* kernel_of(WorkCall& call, CUfunction handle);
 
-void submit_launch(WorkCall& call, CUstream stream, const KernelLaunch& launch);
+// False if its arguments could not be looked at.
+bool submit_launch(WorkCall& call, CUstream stream, const KernelLaunch& launch);
 
 }  // namespace gpuleak::hooks

@@ -62,6 +62,21 @@ struct ItsEvents {
   }
 };
 
+// Another thread may record the event anew, or destroy it, during the wait.
+struct EventWaitStep : HostWaitStep<ItsEvents<0>, true> {
+  void before(WorkCall& call, const auto& args) {
+    HostWaitStep::before(call, args);
+    awaited = call.order().clock_of(bits_of(argument<CUevent, 0>(args)));
+  }
+  void after(WorkCall& call, const auto& args) {
+    call.order().finish(awaited);
+    HostWaitStep::after(call, args);
+  }
+
+  model::Clock awaited;
+};
+using WaitsForEvent = Ordered<Uses, EventWaitStep>;
+
 struct ItsDevice {
   static void by(WorkCall& call, const auto& args) {
     const model::Context* context = call.context();

@@ -36,7 +36,7 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
     WorkCall work(call.row);
     const model::Found made = work.find(output_of(args));
     if (made.live && work.submit(argument_of<CUstream>(args)) && work.queue() != nullptr)
-      work.use(*made.block, model::make_work(WorkKind::allocation), false);
+      work.use({.found = made, .work = model::make_work(WorkKind::allocation)});
   }
   void failed(DriverCall& call, const auto& args, Result result) {
     if (result.outcome == Outcome::out_of_memory)

@@ -36,9 +36,8 @@ using UpdatesExec = Ordered<ReplacesExecNodes, UpdateExecStep>;
 
 struct SetExecNodeStep : LaterStep {
   void after(WorkCall& call, const auto& args) {
-    CUgraphNode node = argument<CUgraphNode, 1>(args);
-    call.recorder().graph_operands.update_node(bits_of(argument<CUgraphExec, 0>(args)), bits_of(node),
-                                               contents_of(call, node, work_of(argument_at<2>(args))));
+    update_exec_node(call, argument<CUgraphExec, 0>(args), argument<CUgraphNode, 1>(args),
+                     work_of(argument_at<2>(args)));
   }
 };
 using SetsExecNode = Ordered<Uses, SetExecNodeStep>;
@@ -62,7 +61,7 @@ struct ReplayStep : Step {
     if (!replay) return;
     for (const uint64_t address : replay->allocations) {
       if (const model::Found found = call.find(address); found.live)
-        call.use(*found.block, model::make_work(WorkKind::graph), false);
+        call.use({.found = found, .work = model::make_work(WorkKind::graph)});
     }
   }
 

@@ -17,6 +17,16 @@ bool host_waits(Lies to, Lies from, bool is_async) {
   return to == Lies::pageable || (to == Lies::pinned && from >= Lies::pinned);
 }
 
+[[gnu::noinline]] void name_later_mappings(WorkCall& call, model::Operand operand) {
+  const uint64_t end = operand.address + operand.extent;
+  while (operand.found.live && operand.found.block->end() < end) {
+    operand.address = operand.found.block->end();
+    operand.extent = end - operand.address;
+    operand.found = call.find(operand.address);
+    call.name(operand);
+  }
+}
+
 }  // namespace
 
 [[gnu::flatten]] void TransferStep::submit(WorkCall& call, CUstream stream, bool is_async, const Transfer& transfer) {
@@ -25,7 +35,7 @@ bool host_waits(Lies to, Lies from, bool is_async) {
 
 void TransferStep::submit_in_batch(WorkCall& call, const Transfer& transfer) {
   add(call, transfer, true);
-  source_ = nullptr;
+  source_ = {};
 }
 
 void TransferStep::add(WorkCall& call, const Transfer& transfer, bool is_async) {
@@ -34,6 +44,8 @@ void TransferStep::add(WorkCall& call, const Transfer& transfer, bool is_async) 
   model::Block* source = nullptr;
   transfer.for_each_operand(call, [&](const model::Operand& operand) {
     call.name(operand);
+    if (operand.found.live && operand.found.block->resource() == Resource::vmm_mapping)
+      name_later_mappings(call, operand);
     (operand.is_source ? from : to) = place_of(operand);
     if (operand.is_source) source = operand.found.block;
   });
@@ -42,16 +54,13 @@ void TransferStep::add(WorkCall& call, const Transfer& transfer, bool is_async) 
   if (host_waits(to, from, is_async)) {
     waits_ = true;
     call.tell(checks::Waiting{});
-  } else if (from == Lies::pinned) {
-    source_ = source;
-    source_address_ = transfer.from.address;
-    source_bytes_ = std::min(transfer.bytes, source->end() - source_address_);
+  } else if (from == Lies::pinned && may_read_unset_bytes) {
+    source_ = checks::BlockPart::of(*source, transfer.from.address, transfer.bytes);
   }
 }
 
 void TransferStep::conclude(WorkCall& call) {
-  if (source_ != nullptr)
-    call.tell(checks::CopyingFromHost{*source_, source_address_, source_bytes_, *call.queue(), call.moment()});
+  if (source_.block != nullptr) call.tell(checks::CopyingFromHost{source_, *call.queue(), call.moment()});
   // It comes after all earlier work on both GPUs, and before all later work.
   if (between_contexts_) call.order().excuse_all();
   if (waits_) call.order().finish(*call.queue());

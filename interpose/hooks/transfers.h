@@ -13,6 +13,7 @@ struct Transfer {
   Side to{};
   Side from{};
   uint64_t bytes = 0;  // of the first row
+  bool has_more_rows = false;
   WorkKind kind = WorkKind::copy;
   bool between_contexts = false;
 
@@ -24,6 +25,7 @@ struct Transfer {
                            .found = call.find(side.address),
                            .work = model::make_work(kind),
                            .host_bytes = side.may_be_host ? bytes : 0,
+                           .extent = has_more_rows ? 0 : bytes,
                            .is_source = is_source});
     };
     visit_side(to, false);
@@ -40,22 +42,23 @@ Transfer transfer_of(const Region& copy) {
   };
   size_t to_row = copy.dstY;
   size_t from_row = copy.srcY;
-  bool is_empty = copy.Height == 0;
+  size_t rows = copy.Height;
   if constexpr (requires { copy.Depth; }) {
     to_row += copy.dstZ * copy.dstHeight;
     from_row += copy.srcZ * copy.srcHeight;
-    is_empty |= copy.Depth == 0;
+    rows *= copy.Depth;
   }
   return {.to = side(copy.dstMemoryType, copy.dstHost, copy.dstDevice, to_row * copy.dstPitch + copy.dstXInBytes),
           .from = side(copy.srcMemoryType, copy.srcHost, copy.srcDevice, from_row * copy.srcPitch + copy.srcXInBytes),
-          .bytes = is_empty ? 0 : copy.WidthInBytes,
+          .bytes = rows != 0 ? copy.WidthInBytes : 0,
+          .has_more_rows = rows > 1,
           .between_contexts = std::is_same_v<Region, CUDA_MEMCPY3D_PEER>};
 }
 
 // The step of a call that makes one transfer, or a batch of them.
 class TransferStep : public Step {
  public:
-  bool needs_after() const { return waits_ || between_contexts_ || source_ != nullptr; }
+  bool needs_after() const { return waits_ || between_contexts_ || source_.block != nullptr; }
   void after(WorkCall& call, const auto& /*args*/) { conclude(call); }
 
  protected:
@@ -69,9 +72,7 @@ class TransferStep : public Step {
 
   bool waits_ = false;
   bool between_contexts_ = false;
-  model::Block* source_ = nullptr;  // if the copy reads it later
-  uint64_t source_address_ = 0;
-  uint64_t source_bytes_ = 0;
+  checks::BlockPart source_{};  // if the copy reads it later
 };
 
 }  // namespace gpuleak::hooks

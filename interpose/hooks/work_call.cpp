@@ -68,15 +68,21 @@ bool WorkCall::submit(CUstream stream) {
   return queue_ != nullptr || captured_into_ != nullptr;
 }
 
-// Releasing host memory waits, so all that matters of it is who may write it.
-void WorkCall::use(model::Block& block, ledger::Work work, bool is_source) {
+void WorkCall::use(const model::Operand& operand) {
+  model::Block& block = *operand.found.block;
+  // Releasing host memory waits, so all that matters of it is who may write it.
   if (model::takes_host_memory(block.resource())) [[unlikely]] {
-    if (is_source) return;
-    tell(checks::HostMemoryWritten{block});
-  } else if (work.doubt == Doubt::unlearned) {
-    return;
+    if (!operand.is_source) write_on_host(operand);
+  } else if (operand.work.doubt != Doubt::unlearned) {
+    block.note(order(), {moment_, operand.work});
   }
-  block.note(order(), {moment_, work});
+}
+
+void WorkCall::write_on_host(const model::Operand& operand) {
+  model::Block& block = *operand.found.block;
+  const checks::BlockPart part = operand.extent != 0 ? checks::BlockPart::of(block, operand.address, operand.extent)
+                                                     : checks::BlockPart::all_of(block);
+  tell(checks::HostMemoryWritten{part, {moment_, operand.work}});
 }
 
 void WorkCall::name_in_capture(const model::Operand& operand) { name_in_graph(*this, captured_into_, operand); }
@@ -87,8 +93,19 @@ void WorkCall::name_released(const model::Operand& operand) {
   const bool swept = block.was_swept();
   // The driver refuses such a copy, and that failure has a check of its own.
   if (swept && operand.work.kind != WorkKind::kernel) return;
+  if (may_be_no_use(operand.address, block)) return;
   if (has_unseen_owner(operand.address, subject)) return tracker().blocks().forget(block);
   if (subject.released != 0) use_released(subject, operand.work, swept);
+}
+
+bool WorkCall::may_be_no_use(uint64_t address, model::Block& released) {
+  // Code that counts from 1 keeps a pointer just before its array.
+  constexpr uint64_t kLargestElement = 16;
+  if (released.end() - address <= kLargestElement && find(released.end()).live) return true;
+  const auto is_pending_release = [&](model::Access access) {
+    return access.work.kind == WorkKind::none && !order().is_finished(access.moment);
+  };
+  return released.find_access(is_pending_release).has_value();
 }
 
 // The driver makes some allocations for itself, and the host can be given addresses that the driver has let go of.

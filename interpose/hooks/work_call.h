@@ -47,10 +47,11 @@ class WorkCall {
   [[gnu::always_inline]] void name(const model::Operand& operand) {
     if (queue_ == nullptr) [[unlikely]]
       return name_in_capture(operand);
-    if (operand.found.live) return use(*operand.found.block, operand.work, operand.is_source);
+    if (operand.found.live) return use(operand);
     if (operand.found.block != nullptr) name_released(operand);
   }
-  void use(model::Block& block, ledger::Work work, bool is_source);
+  // Its block is live.
+  void use(const model::Operand& operand);
   void use_released(model::Subject subject, ledger::Work work, bool swept);
 
   bool needs_answer(CUresult status) const { return status != CUDA_SUCCESS || !pending_.empty(); }
@@ -61,7 +62,9 @@ class WorkCall {
   [[gnu::noinline]] model::Queue* find_queue(uint64_t key, CUstream stream, StreamKind kind);
   [[gnu::noinline]] bool may_run(CUstream stream);
   [[gnu::noinline]] void name_in_capture(const model::Operand& operand);
+  [[gnu::noinline]] void write_on_host(const model::Operand& operand);
   [[gnu::noinline]] void name_released(const model::Operand& operand);
+  bool may_be_no_use(uint64_t address, model::Block& released);
   bool has_unseen_owner(uint64_t address, const model::Subject& released);
   // 0 without a context.
   uint64_t key_of_built_in(StreamKind kind);

@@ -6,21 +6,30 @@
 
 namespace gpuleak::hooks {
 
-struct LaunchStep : Step {
+struct KernelStep : Step {
+  bool needs_after() const { return !described; }
+  void after(WorkCall& call, const auto& /*args*/) {
+    if (!described) ledger::publish(call.recorder().ledger.header().kernel_arguments_unseen, 1);
+  }
+
+  bool described = true;
+};
+
+struct LaunchStep : KernelStep {
   void before(WorkCall& call, const auto& args) {
     KernelLaunch launch{argument<CUfunction, 0>(args), argument<void**, 9>(args)};
     if constexpr (requires { argument_at<10>(args); }) launch.extra = argument<void**, 10>(args);
-    submit_launch(call, argument<CUstream, 8>(args), launch);
+    described = submit_launch(call, argument<CUstream, 8>(args), launch);
   }
 };
 using Launches = Ordered<Works, LaunchStep>;
 
-struct ConfiguredLaunchStep : Step {
+struct ConfiguredLaunchStep : KernelStep {
   void before(WorkCall& call, const auto& args) {
     const auto* config = argument<const CUlaunchConfig*, 0>(args);
     if (config == nullptr) return;
-    submit_launch(call, config->hStream,
-                  {argument<CUfunction, 1>(args), argument<void**, 2>(args), argument<void**, 3>(args)});
+    described = submit_launch(call, config->hStream,
+                              {argument<CUfunction, 1>(args), argument<void**, 2>(args), argument<void**, 3>(args)});
     if (config->numAttrs != 0 && config->attrs != nullptr && call.queue() != nullptr) share_events(call, *config);
   }
 
@@ -70,10 +79,16 @@ struct RegionCopy {
   }
 };
 
+// Its value comes before its width, and any height after it.
 template <size_t kWidth>
 struct Memset {
   static Transfer of(const auto& args) {
-    return {.to = {argument<CUdeviceptr, 0>(args)}, .bytes = argument<size_t, kWidth>(args), .kind = WorkKind::memset};
+    size_t rows = 1;
+    if constexpr (kWidth == 3) rows = argument<size_t, 4>(args);
+    return {.to = {argument<CUdeviceptr, 0>(args)},
+            .bytes = rows != 0 ? argument<size_t, kWidth>(args) * sizeof(argument_at<kWidth - 1>(args)) : 0,
+            .has_more_rows = rows > 1,
+            .kind = WorkKind::memset};
   }
 };
 
@@ -103,7 +118,7 @@ struct BatchStep : TransferStep {
     };
     if (copies == nullptr) return;
     for (const Copy& copy : std::span(copies, count))
-      submit_in_batch(call, {side(copy.dst), side(copy.src), copy.extent.width});
+      submit_in_batch(call, {side(copy.dst), side(copy.src), copy.extent.width, true});
   }
 };
 using CopiesBatch = Ordered<Works, BatchStep>;

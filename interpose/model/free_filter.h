@@ -15,10 +15,10 @@ class FreeFilter {
   }
   // A range that may lie anywhere inside a block of the heap.
   void count_range(uint64_t start, uint64_t bytes, int change) {
-    count_pointer(start, change);  // its size may have been rounded up beyond its block's
     range_starts_.include(start);
     range_sizes_.include(bytes);
-    for (const int bits : {kFineBits, kCoarseBits}) count(counts_[place_of(start >> bits)], change);
+    for (int bits = kFinestBits; bits <= kCoarsestBits; bits += kBitsBetween)
+      count(counts_[place_of(start >> bits)], change);
     count(ranges_, change);
   }
 
@@ -31,8 +31,9 @@ class FreeFilter {
   // `bytes` is 0 if it is not known.
   bool may_hold_range(uint64_t start, uint64_t bytes) const {
     if ((bytes != 0 && !range_sizes_.meet(0, bytes)) || !range_starts_.meet(start, start + bytes)) return false;
-    if (bytes >> kCoarseBits > kMostLooks) return true;
-    const int bits = bytes >> kFineBits < kMostLooks ? kFineBits : kCoarseBits;
+    // The finest granules of which it covers only a few.
+    int bits = kFinestBits;
+    while (bytes >> bits >> kBitsBetween != 0 && bits < kCoarsestBits) bits += kBitsBetween;
     for (uint64_t granule = start >> bits; granule <= (start + bytes) >> bits; ++granule) {
       if (is_set(counts_[place_of(granule)])) return true;
     }
@@ -40,9 +41,9 @@ class FreeFilter {
   }
 
  private:
-  static constexpr int kFineBits = 6;
-  static constexpr int kCoarseBits = 12;
-  static constexpr uint64_t kMostLooks = 8;
+  static constexpr int kFinestBits = 6;
+  static constexpr int kBitsBetween = 2;
+  static constexpr int kCoarsestBits = 28;
   static constexpr int kTableBits = 15;
 
   // Of every value that was ever included.

@@ -49,24 +49,37 @@ GraphOperands::Exec* GraphOperands::exec_to_change(uint64_t exec) {
   const auto known = execs_.find(exec);
   if (known == execs_.end()) return nullptr;
   Exec& changed = known->second;
-  if (!std::exchange(changed.nodes_are_known, true)) changed.contents.nodes.clear();
-  changed.replay = nullptr;
+  if (!std::exchange(changed.nodes_are_known, true)) {
+    changed.contents.nodes.clear();
+    changed.replay = nullptr;
+  }
   return &changed;
 }
 
-void GraphOperands::update_node(uint64_t exec, uint64_t node, ExecContents contents) {
+void GraphOperands::update_node(uint64_t exec, uint64_t node, std::vector<GraphOperand> operands) {
   const std::lock_guard lock(mutex_);
   Exec* changed = exec_to_change(exec);
   if (changed == nullptr) return;
-  std::vector<ExecNode>& nodes = changed->contents.nodes;
-  std::erase_if(nodes, [&](const ExecNode& old) { return old.node == node || old.outermost == node; });
-  std::ranges::move(contents.nodes, std::back_inserter(nodes));
+  std::vector<GraphOperand>& known = changed->contents.nodes[node].operands;
+  if (known == operands) return;
+  known = std::move(operands);
+  changed->replay = nullptr;
+}
+
+void GraphOperands::update_child(uint64_t exec, uint64_t holder, ExecContents contents) {
+  const std::lock_guard lock(mutex_);
+  Exec* changed = exec_to_change(exec);
+  if (changed == nullptr) return;
+  std::erase_if(changed->contents.nodes, [&](const auto& old) { return old.second.holder == holder; });
+  changed->contents.nodes.merge(contents.nodes);
+  changed->replay = nullptr;
 }
 
 void GraphOperands::enable(uint64_t exec, uint64_t node, bool enabled) {
   const std::lock_guard lock(mutex_);
   Exec* changed = exec_to_change(exec);
   if (changed == nullptr) return;
+  changed->replay = nullptr;
   if (enabled) {
     changed->disabled.erase(node);
   } else {
@@ -91,8 +104,8 @@ Replay GraphOperands::summarise(const Exec& exec) {
   Replay replay{.orders_unseen = exec.contents.orders_unseen};
   for (const auto& [start, end] : allocations) replay.allocations.push_back(start);
   std::set<std::tuple<uint64_t, Doubt, bool>> listed;
-  for (const ExecNode& node : exec.contents.nodes) {
-    if (exec.disabled.contains(node.node)) continue;
+  for (const auto& [handle, node] : exec.contents.nodes) {
+    if (exec.disabled.contains(handle)) continue;
     for (const GraphOperand& operand : node.operands) {
       const uint64_t identity = operand.life ? reinterpret_cast<uint64_t>(operand.life.get()) : operand.address;
       if (!is_own(operand.address) && listed.emplace(identity, operand.work.doubt, operand.is_source).second)

@@ -13,17 +13,21 @@ struct GraphOperand {
   std::shared_ptr<Life> life;  // null where the address is meant, whatever has it at a launch
   ledger::Work work{};
   bool is_source = false;
+
+  bool operator==(const GraphOperand& other) const {
+    return address == other.address && life == other.life && is_source == other.is_source &&
+           std::bit_cast<uint64_t>(work) == std::bit_cast<uint64_t>(other.work);
+  }
 };
 
 // What an exec's node names, or a node of one of its child graphs.
 struct ExecNode {
-  uint64_t node = 0;
-  uint64_t outermost = 0;  // itself, or the node of the exec that holds its child graph
+  uint64_t holder = 0;  // the exec's own node, if this one is in a child graph
   std::vector<GraphOperand> operands;
 };
 
 struct ExecContents {
-  std::vector<ExecNode> nodes;
+  std::map<uint64_t, ExecNode> nodes;        // by handle
   std::map<uint64_t, uint64_t> allocations;  // that its own nodes make: the end of each, by its start
   bool orders_unseen = false;                // it has nodes that wait for, or signal, something outside it
 };
@@ -47,7 +51,8 @@ class GraphOperands {
   void instantiate(uint64_t exec, ExecContents contents);
   // From another graph, whose nodes are not those by which the exec's are known.
   void update(uint64_t exec, ExecContents contents);
-  void update_node(uint64_t exec, uint64_t node, ExecContents contents);
+  void update_node(uint64_t exec, uint64_t node, std::vector<GraphOperand> operands);
+  void update_child(uint64_t exec, uint64_t holder, ExecContents contents);
   void enable(uint64_t exec, uint64_t node, bool enabled);
   // Null for an exec that is not known.
   std::shared_ptr<const Replay> replay_of(uint64_t exec);

@@ -26,7 +26,7 @@ class HeapOperands {
 
 // Whether a range lies in a block of the heap, whose size is 0 if it is not known.
 constexpr bool lies_in_block(uint64_t start, uint64_t end, uint64_t block, uint64_t block_bytes) {
-  return start == block || (start > block && end <= block + block_bytes);
+  return block_bytes == 0 ? start == block : start >= block && end <= block + block_bytes;
 }
 
 }  // namespace gpuleak::model

@@ -16,11 +16,11 @@ Kernel::Kernel(Id name, std::vector<Parameter> parameters) : name_(name), parame
     if (start % kWordBytes != 0) continue;
     const Role role = bytes == kWordBytes ? Role::whole : Role::in_struct;
     for (uint32_t offset = 0; offset + kWordBytes <= bytes; offset += kWordBytes)
-      (role == Role::whole ? words_ : always_null_)
+      (role == Role::whole ? words_ : resting_)
           .push_back({{static_cast<uint16_t>(number), static_cast<uint16_t>(offset)}, role, 0});
   }
   whole_words_ = static_cast<uint16_t>(words_.size());
-  has_words_ = !words_.empty() || !always_null_.empty();
+  has_words_ = !words_.empty() || !resting_.empty();
 }
 
 // In each of the first launches, and then now and again.
@@ -30,8 +30,10 @@ void Kernel::review(const KernelArguments& arguments, Blocks& blocks, BlockCache
   if (reviews_ == 0) meet(arguments, blocks, cache);
   if (reviews_ < kEarlyReviews) ++reviews_;
   launches_until_review_ = reviews_ < kEarlyReviews ? 0 : kLaunchesBetween;
-  std::erase_if(always_null_, [&](const Word& word) {
-    if (load<uint64_t>(arguments, word.place) == 0) return false;
+  std::erase_if(resting_, [&](const Word& word) {
+    const auto value = load<uint64_t>(arguments, word.place);
+    if (value == 0 || (word.role == Role::whole && !blocks.find(cache, value).live)) return false;
+    whole_words_ += word.role == Role::whole ? 1 : 0;
     words_.insert(std::ranges::upper_bound(words_, word.place, std::less(), &Word::place), word);
     return true;
   });
@@ -43,10 +45,10 @@ void Kernel::meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& 
   constexpr size_t kMostCounts = 16;
   std::vector<uint32_t> other_words(parameters_.size());
   uint32_t pointers = 0;
-  for (const Word& word : always_null_) {
+  for (const Word& word : resting_) {
     ++(blocks.find(cache, load<uint64_t>(arguments, word.place)).live ? pointers : other_words[word.place.parameter]);
   }
-  for (Word& word : always_null_)
+  for (Word& word : resting_)
     word.lessons = static_cast<uint8_t>(std::min(other_words[word.place.parameter] + 1, kMostLessons));
   for (size_t number = 0; number < parameters_.size() && pointers != 0; ++number) {
     for (uint32_t offset = 0; offset < parameters_[number].bytes; offset += sizeof(uint32_t)) {

@@ -1,7 +1,7 @@
 // What one thread has learned of a kernel's arguments: which of their words are pointers.
 //
-// A parameter of eight bytes is believed until it holds a small number. A word inside a struct may be padding or an
-// unused slot, so it is believed only after it has been null or live in enough launches, and is given up once it is
+// A parameter of eight bytes is believed unless it lately held a small number. A word inside a struct may be padding or
+// an unused slot, so it is believed only after it has been null or live in enough launches, and is given up once it is
 // anything else.
 #pragma once
 #include <cstring>
@@ -28,6 +28,7 @@ struct Operand {
   Found found{};
   ledger::Work work{};
   uint64_t host_bytes = 0;  // of a copy, where it may be host memory that CUDA does not know
+  uint64_t extent = 0;      // of a copy or memset that leaves no gaps
   bool is_source = false;   // of a copy, which only reads it
 };
 
@@ -69,6 +70,7 @@ class Kernel {
         const std::optional<Found> object = find_numbered(address, blocks, cache, numbering());
         // A size or the like, which might reach a pool's low addresses by chance.
         if (!object) {
+          resting_.push_back(word);
           word.role = Role::none;
           --whole_words_;
         }
@@ -168,7 +170,7 @@ class Kernel {
   std::vector<Word> words_;
   std::vector<Count> counts_;
   std::vector<Parameter> parameters_;
-  std::vector<Word> always_null_;  // of structs, most of whose words are; only a review looks at them
+  std::vector<Word> resting_;  // null so far, as most of a struct's are, or lately a number; only reviews see them
 };
 
 }  // namespace gpuleak::model

@@ -8,7 +8,7 @@ namespace gpuleak::model {
 namespace {
 
 // A program may never be seen to wait for the streams that it destroys. Beyond this many, the oldest counts as done.
-constexpr size_t kMostClosedQueues = 256;
+constexpr size_t kMostClosedQueues = 64;
 
 bool wait_for_each_other(const StreamFacts& a, const StreamFacts& b) {
   const bool one_is_legacy = (a.stream.kind == StreamKind::legacy) != (b.stream.kind == StreamKind::legacy);
@@ -41,7 +41,7 @@ Queue& Order::find_or_open(uint64_t key, const StreamFacts& facts) {
 
 Queue& Order::add(uint64_t key, const StreamFacts& facts) {
   if (spare_.empty()) {
-    Queue& fresh = queues_.emplace_back();
+    Queue& fresh = *queues_.emplace_back(std::make_unique<Queue>());
     fresh.excused_ = fresh.finished_ = queues_.size() << 40;
     fresh.now_ = fresh.finished_ + 1;
     spare_.push_back(&fresh);
@@ -68,10 +68,10 @@ void Order::close(uint64_t key) {
 
 void Order::end_context(uint32_t context) {
   const std::lock_guard lock(lock_);
-  for (Queue& queue : queues_) {
-    if (queue.facts_.context != context) continue;
-    finish_queue(queue);
-    if (queue.key() != 0) retire(queue);
+  for (const std::unique_ptr<Queue>& queue : queues_) {
+    if (queue->facts_.context != context) continue;
+    finish_queue(*queue);
+    if (queue->key() != 0) retire(*queue);
   }
 }
 
@@ -124,9 +124,23 @@ void Order::add_to(Clock& clock, Moment moment) {
   }
 }
 
+void Order::merge(Clock& clock, const Clock& more) {
+  merged_.resize(clock.size() + more.size());
+  std::ranges::merge(clock, more, merged_.begin());
+  clock.clear();
+  for (size_t i = 0; i < merged_.size(); ++i) {
+    const Moment moment = merged_[i];
+    const bool is_latest = i + 1 == merged_.size() || queue_number(merged_[i + 1]) != queue_number(moment);
+    if (is_latest && moment > queue_at(moment).finished_) clock.push_back(moment);
+  }
+}
+
 void Order::add_work_of(Clock& clock, Queue& queue) {
-  std::erase_if(queue.after_, [&](Moment moment) { return moment <= queue_at(moment).finished_; });
-  for (const Moment moment : queue.after_) add_to(clock, moment);
+  if (clock.empty()) {
+    clock = queue.after_;
+  } else {
+    merge(clock, queue.after_);
+  }
   add_to(clock, end_epoch(queue));
 }
 
@@ -152,7 +166,7 @@ bool Order::wait(Queue& queue, uint64_t event) {
   const auto known = events_.find(event);
   if (known == events_.end()) return false;
   prepare(queue);
-  for (const Moment moment : known->second.clock) add_to(queue.after_, moment);
+  merge(queue.after_, known->second.clock);
   if (known->second.shared) make_blind(queue);
   return true;
 }
@@ -165,6 +179,12 @@ bool Order::finish_event(uint64_t event) {
   known->second.clock.clear();
   if (known->second.shared) excuse_busy();
   return true;
+}
+
+Clock Order::clock_of(uint64_t event) {
+  const std::lock_guard lock(lock_);
+  const auto known = events_.find(event);
+  return known != events_.end() ? known->second.clock : Clock();
 }
 
 void Order::share_event(uint64_t event) {

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -97,6 +98,7 @@ class Order {
   // These two return false, and do nothing, for an event that was never recorded.
   bool wait(Queue& queue, uint64_t event);
   bool finish_event(uint64_t event);
+  Clock clock_of(uint64_t event);
   // From now on others can record it and wait for it, unseen.
   void share_event(uint64_t event);
   void forget_event(uint64_t event);
@@ -134,13 +136,14 @@ class Order {
     bool shared = false;
   };
 
-  Queue& queue_at(Moment moment) { return queues_[queue_number(moment) - 1]; }
+  Queue& queue_at(Moment moment) { return *queues_[queue_number(moment) - 1]; }
   [[gnu::noinline]] Moment submit_after_others(Queue& queue);
   Queue& add(uint64_t key, const StreamFacts& facts);
   void retire(Queue& queue);
   void prepare(Queue& queue);
   static Moment end_epoch(Queue& queue);
   void add_to(Clock& clock, Moment moment);
+  void merge(Clock& clock, const Clock& more);
   void add_work_of(Clock& clock, Queue& queue);
   void excuse(Moment moment);
   void excuse_work_of(Queue& queue);
@@ -152,11 +155,12 @@ class Order {
   bool waits_blindly(const Queue& queue);
 
   system::SpinLock lock_;
-  std::deque<Queue> queues_;
+  std::vector<std::unique_ptr<Queue>> queues_;
   std::unordered_map<uint64_t, Queue*> open_;
   std::vector<Queue*> busy_;   // they may have unfinished work
   std::deque<Queue*> closed_;  // and still busy, oldest first
   std::vector<Queue*> spare_;
+  Clock merged_;  // kept for its capacity
   std::unordered_map<uint64_t, Event> events_;
   alignas(64) std::atomic<bool> any_busy_{false};
   std::atomic<bool> any_events_{false};

@@ -1,4 +1,5 @@
 #pragma once
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -7,11 +8,12 @@
 
 namespace gpuleak::system {
 
-// The kernel is given its page as a path, which it must read before it finds anything else wrong.
+// A futex call that wakes and moves nobody still reads its word. Every sandbox allows it, and it is ten times as quick
+// as having the kernel copy the memory.
 inline bool is_readable(uint64_t address) {
-  constexpr uint64_t kLongestPath = 4096;
-  constexpr int kNoFolder = -1;
-  return syscall(SYS_faccessat, kNoFolder, address / kLongestPath * kLongestPath, F_OK) == 0 || errno != EFAULT;
+  uint32_t other = 0;
+  const uint64_t word = address / sizeof other * sizeof other;
+  return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0L, 0L, &other, 0L) == 0 || errno != EFAULT;
 }
 
 }  // namespace gpuleak::system

@@ -277,7 +277,7 @@ struct Process {
   std::string python_unsupported;  // the version of an interpreter whose frames could not be read
   bool tensors_tracked = false;
   bool order_unchecked = false;          // it was turned off
-  bool kernel_arguments_unseen = false;  // the driver is too old to describe them
+  bool kernel_arguments_unseen = false;  // the driver did not describe some
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
   std::vector<std::string> late_calls_unseen;
   std::string reach_doubt;  // why the search at the exit left some reach unknown

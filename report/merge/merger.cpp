@@ -94,7 +94,7 @@ void Merger::add_remarks(const record::Process& process) {
     remarks_.insert("the order of the GPU's work was not checked, since --no-order or GPULEAK_ORDER turned that off");
   if (process.kernel_arguments_unseen) {
     remarks_.insert(
-        "kernels' arguments were not checked for memory that was freed, or is freed under them; that needs a driver "
+        "kernels' arguments were not checked for freed memory, since the driver did not describe them; that needs one "
         "for CUDA 12.4 or newer");
   }
   if (!process.python_unsupported.empty()) {

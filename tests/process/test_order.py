@@ -151,6 +151,18 @@ def test_other_heaps_work_and_a_free_is_seen_where_it_passes_the_preload(bench, 
     assert [fault["kind"] for fault in bench.faults()] == ["freed-while-registered"] * (too_early and heap in SEES_FREE)
 
 
+def test_valgrind_hears_of_no_look_at_unset_bytes(bench):
+    app = program(bench, """Batch batch;
+        batch.count = 1, batch.items[0] = spare;
+        LAUNCH(kernels.scale, user, batch);
+        void* unset = std::malloc(kBytes);
+        MUST(cudaHostRegister(unset, kBytes, 0) || cudaMemcpyAsync(spare, unset, kBytes, kUp, user));
+        MUST(cudaStreamSynchronize(user) || cudaHostUnregister(unset));
+        std::free(unset);""")
+    done = bench.record("valgrind", "-q", "--error-exitcode=9", app)
+    assert (done.returncode, done.stderr, bench.faults()) == (0, "", [])
+
+
 def test_address_sanitizer_still_names_the_line_of_a_double_free(bench):
     app = program(bench, "void* volatile p = std::malloc(8);\nstd::free(p);\nstd::free(p);  // again",
                   ["-fsanitize=address"])
@@ -198,3 +210,13 @@ def test_the_site_of_a_launch_is_its_own_line_not_the_kernels(bench, optimisatio
     for number in range(len(launches)):
         bench.record("./app", number)
     assert sorted(fault["site"]["line"] for fault in bench.faults()) == [bench.line_of(text) for text in launches]
+
+
+def test_a_graph_is_stale_once_its_source_is_unregistered_and_freed(bench):
+    bench.record(program(bench, """void* source = std::malloc(kBytes);
+        MUST(cudaHostRegister(source, kBytes, 0));
+        cudaGraphExec_t exec = instantiated(captured([&] { MUST(cudaMemcpyAsync(spare, source, kBytes, kUp, user)); }));
+        MUST(cudaHostUnregister(source));
+        std::free(source);
+        cudaGraphLaunch(exec, user);"""))
+    assert [(fault["kind"], fault["resource"]) for fault in bench.faults()] == [("use-after-release", "host-memory")]

@@ -128,6 +128,9 @@ TEST_CASE("a whole parameter is believed at once, unless it may end a range or h
   CHECK(launch(kernel, index, {kBase + 256, kBase}) == Doubts{{1, Doubt::none}, {2, Doubt::none}});
   CHECK(launch(kernel, index, {kBase, kBase + 256}) == Doubts{{1, Doubt::none}, {2, Doubt::range_end}});
   launch(kernel, index, {kBase, 1000});
+  CHECK(launch(kernel, index, {kBase, kBase + 300}) == Doubts{{1, Doubt::none}, {2, Doubt::none}});
+  launch(kernel, index, {kBase, 1000});
+  index.release(index.find(kBase + 300).block);
   CHECK(launch(kernel, index, {kBase, kBase + 300}) == Doubts{{1, Doubt::none}});
   CHECK(launch(kernel, index, {kBase}).empty());  // a buffer that is too short is not read
 }
