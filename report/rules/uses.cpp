@@ -41,10 +41,11 @@ Weight weigh_kernel_argument(const record::Use& use) {
   return {};
 }
 
-std::string describe_use(const record::Use& use, const ProcessView& view) {
+std::string describe_use(const record::Use& use, const ProcessView& view, bool by_replay) {
   const std::string argument = use.argument != 0 ? fmt::format(", as argument {},", use.argument) : "";
   if (use.work == WorkKind::allocation) return "it was allocated in " + describe_stream(use.stream, view);
-  return fmt::format("it was given to {}{} in {}", describe_work(use), argument, describe_stream(use.stream, view));
+  return fmt::format("{} to {}{} in {}", by_replay ? "the graph gives it" : "it was given", describe_work(use),
+                     argument, describe_stream(use.stream, view));
 }
 
 void explain_missing_wait(const record::Use& use, const ProcessView& view, Observation& violation) {
@@ -79,10 +80,11 @@ bool may_be_use(const record::Use& use) {
 void explain_use(const record::Use& use, const ProcessView& view, Observation& violation) {
   if (violation.kind == Kind::changed_in_flight)
     return violation.notes.push_back("the copy was queued in " + describe_stream(use.stream, view));
-  violation.notes.push_back(describe_use(use, view));
+  const bool by_replay = violation.offending->hooked.starts_with("cuGraphLaunch");
+  violation.notes.push_back(describe_use(use, view, by_replay));
   if (violation.kind == Kind::freed_in_flight) {
     explain_missing_wait(use, view, violation);
-  } else if (violation.offending->hooked.starts_with("cuGraphLaunch") && violation.help.empty()) {
+  } else if (by_replay && violation.help.empty()) {
     violation.help = "keep it for as long as the graph is launched, or else update the graph or capture it again";
   }
   if (use.work != WorkKind::kernel) return;

@@ -84,7 +84,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
     violation.help = "when a capture into a graph fails, the driver destroys that graph: clear the handle";
   }
   blame(violation);
-  if (incident.use) explain_use(*incident.use, view, violation);
+  if (incident.use && incident.offending) explain_use(*incident.use, view, violation);
   return violation;
 }
 

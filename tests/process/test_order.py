@@ -1,5 +1,6 @@
 """What the checks of order say in a report, and how their hook of free gets on with other heaps."""
 
+import shutil
 import signal
 
 import pytest
@@ -151,6 +152,7 @@ def test_other_heaps_work_and_a_free_is_seen_where_it_passes_the_preload(bench, 
     assert [fault["kind"] for fault in bench.faults()] == ["freed-while-registered"] * (too_early and heap in SEES_FREE)
 
 
+@pytest.mark.skipif(not shutil.which("valgrind"), reason="needs valgrind")
 def test_valgrind_hears_of_no_look_at_unset_bytes(bench):
     app = program(bench, """Batch batch;
         batch.count = 1, batch.items[0] = spare;
