@@ -13,6 +13,7 @@ STORIES = {
     "abort_after_passed": (-signal.SIGABRT, "call-after-shutdown", "pinned-memory", "cuMemFreeHost"),
     "destructor_after_reset": (-signal.SIGSEGV, "release-after-context-destroyed", "stream", "cudaStreamDestroy"),
     "finalize_after_reset": (1, "release-after-context-destroyed", "device-memory", "cudaFree"),
+    "freed_too_early": (0, "freed-in-flight", "pool-memory", "cudaFreeAsync"),
     "killed_before_frees": (-signal.SIGTERM, "live-at-termination", "managed-memory", "cudaMallocManaged"),
 }
 
