@@ -46,7 +46,7 @@ struct HostMemoryWritten {
   model::Access access;
 };
 
-// Before a call in which the host may wait for the GPU.
+// Before a call in which the host may wait for the GPU, or ask whether it is done.
 struct Waiting {};
 
 // More work is known to be finished, or is excused. `call` may have no caller().

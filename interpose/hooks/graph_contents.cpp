@@ -19,7 +19,7 @@ std::optional<GraphOperand> bind(WorkCall& call, const Operand& operand) {
   model::Block* block = operand.found.block;
   if (operand.work.doubt == Doubt::unlearned) return std::nullopt;
   const bool may_be_heaps = block == nullptr || block->resource() == Resource::host_registration;
-  if (operand.found.live && !is_meant_by_address(block->resource())) {
+  if (block != nullptr && operand.found.live && !is_meant_by_address(block->resource())) {
     bound.life = block->life();
   } else if (may_be_heaps && operand.host_bytes != 0 && system::is_readable(operand.address)) {
     bound.life = call.tracker().heap_operands().watch({.resource = Resource::host_memory,

@@ -26,21 +26,17 @@ struct CreatesPlainStream : Creates<Resource::stream> {
 };
 using CreatesStream = OpensQueue<CreatesPlainStream, 1>;
 
-// `Finished::by(call, args)` tells the model what the call's success means.
-template <class Finished, bool kBlocks>
+// `Finished::by(call, args)` tells the model what the success of a wait or a query means.
+template <class Finished>
 struct HostWaitStep : LaterStep {
-  void before(WorkCall& call, const auto& /*args*/) {
-    if (kBlocks) call.tell(checks::Waiting{});
-  }
+  void before(WorkCall& call, const auto& /*args*/) { call.tell(checks::Waiting{}); }
   void after(WorkCall& call, const auto& args) {
     Finished::by(call, args);
     call.tell(checks::Waited{});
   }
 };
 template <class Finished>
-using WaitsFor = Ordered<Uses, HostWaitStep<Finished, true>>;
-template <class Finished>
-using Queries = Ordered<Uses, HostWaitStep<Finished, false>>;
+using WaitsFor = Ordered<Uses, HostWaitStep<Finished>>;
 
 struct ItsStream {
   static void by(WorkCall& call, const auto& args) {
@@ -63,7 +59,7 @@ struct ItsEvents {
 };
 
 // Another thread may record the event anew, or destroy it, during the wait.
-struct EventWaitStep : HostWaitStep<ItsEvents<0>, true> {
+struct EventWaitStep : HostWaitStep<ItsEvents<0>> {
   void before(WorkCall& call, const auto& args) {
     HostWaitStep::before(call, args);
     awaited = call.order().clock_of(bits_of(argument<CUevent, 0>(args)));

@@ -46,13 +46,13 @@ inline std::atomic<int> held_at_line;
 // What is queued on the stream after this stays pending until let_go(). If the host waits for it, the case fails.
 inline void hold(cudaStream_t stream, int line = __builtin_LINE()) {
   const cudaHostFn_t wait = [](void*) {
-    for (int milliseconds = 0; held_at_line; ++milliseconds) {
+    for (int milliseconds = 0; held_at_line; milliseconds += 5) {
       if (milliseconds == 30000) {
         std::printf("the stream held at line %d was never let go\n", held_at_line.load());
         std::fflush(stdout);
         _exit(99);
       }
-      usleep(1000);
+      usleep(5000);
     }
   };
   held_at_line = line;

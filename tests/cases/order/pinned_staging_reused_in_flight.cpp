@@ -1,4 +1,5 @@
 // A pinned staging block goes back to its pool, and is refilled, before the copy out of it has run.
+// only: native
 #include "../case.h"
 
 constexpr cudaMemcpyKind kind = cudaMemcpyHostToDevice;

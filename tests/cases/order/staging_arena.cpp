@@ -1,4 +1,5 @@
 // Slots of one pinned allocation are refilled too early: in a long ring, and beside a slot that receives results.
+// only: native
 #include "../case.h"
 
 #include "order_case.h"

@@ -83,10 +83,12 @@ void store_if_wanted(Out* out, const Value& value) {
 }  // namespace sim
 
 // The assembler label keeps the symbol apart from whatever this version of cuda.h declares under its name.
+// It must not end in a tail call, which on arm64 would reuse stack slots for padding that its caller never passed.
 #define SIM_DEFINE_EXPORT(id, symbol, since, gate, per_thread, work)                                       \
   extern "C" [[gnu::visibility("default")]] CUresult id(SIM_PARAMETERS(sim::Entry<work>)) __asm__(symbol); \
   extern "C" CUresult id(SIM_PARAMETERS(sim::Entry<work>)) {                                               \
-    return sim::Entry<work>::call<sim::Gate::gate, per_thread>(SIM_ARGUMENTS);                             \
+    const volatile CUresult status = sim::Entry<work>::call<sim::Gate::gate, per_thread>(SIM_ARGUMENTS);   \
+    return status;                                                                                         \
   }                                                                                                        \
   static const sim::ExportedCall id##_row(symbol, since, reinterpret_cast<void*>(&(id)))
 
