@@ -3,13 +3,13 @@
 namespace gpuleak::hooks {
 namespace {
 
-enum class Lies : uint8_t { on_gpu, managed, pinned, pageable };
+enum class Lies : uint8_t { on_gpu, elsewhere, pinned, pageable };
 
 Lies place_of(const model::Operand& operand) {
   if (!operand.found.live) return operand.host_bytes != 0 ? Lies::pageable : Lies::on_gpu;
   const Resource kind = operand.found.block->resource();
   if (model::takes_host_memory(kind)) return Lies::pinned;
-  return kind == Resource::managed_memory ? Lies::managed : Lies::on_gpu;
+  return kind == Resource::managed_memory || operand.found.block->device() == kOnHost ? Lies::elsewhere : Lies::on_gpu;
 }
 
 bool host_waits(Lies to, Lies from, bool is_async) {

@@ -63,7 +63,7 @@ std::shared_ptr<Life> Block::life() {
 }
 
 Subject Block::describe() const {
-  return {resource(), start(), end() - start(), device_, acquired_, is_live() ? 0 : released_, label_};
+  return {resource(), start(), end() - start(), device(), acquired_, is_live() ? 0 : released_, label_};
 }
 
 Block::Rare& Block::rare() {
@@ -78,7 +78,7 @@ void Block::begin(const Subject& subject) {
   resource_.store(subject.resource, std::memory_order_relaxed);
   acquired_ = subject.acquired;
   label_ = subject.label;
-  device_ = subject.device;
+  device_.store(subject.device, std::memory_order_relaxed);
   set_live(true);
 }
 

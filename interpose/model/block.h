@@ -46,6 +46,7 @@ class Block {
   uint64_t start() const { return start_.load(std::memory_order_relaxed); }
   uint64_t end() const { return start() + bytes_.load(std::memory_order_relaxed); }
   Resource resource() const { return resource_.load(std::memory_order_relaxed); }
+  int16_t device() const { return device_.load(std::memory_order_relaxed); }
 
   // It takes no lock.
   bool is_live_at(uint64_t address) const {
@@ -112,7 +113,7 @@ class Block {
   Id acquired_ = 0;
   Id released_ = 0;
   Id label_ = 0;
-  int16_t device_ = -1;
+  std::atomic<int16_t> device_{-1};
   bool long_dead_ = false;
 };
 

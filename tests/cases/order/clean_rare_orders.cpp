@@ -49,12 +49,25 @@ void free_the_first_block_of_a_registered_page() {
   MUST(cudaHostUnregister(page));
 }
 
+void wait_by_a_copy_to_a_pool_on_the_host() {
+  cudaMemPool_t pool;
+  cudaMemPoolProps props = pool_on_device_0();
+  const cudaMemAccessDesc access{props.location, cudaMemAccessFlagsProtReadWrite};
+  props.location.type = cudaMemLocationTypeHostNuma;
+  char *on_host, *p = pool_block();
+  MUST(cudaMemPoolCreate(&pool, &props) || cudaMemPoolSetAccess(pool, &access, 1));
+  MUST(cudaMallocFromPoolAsync(&on_host, kBytes, pool, nullptr));
+  MUST(cudaMemcpy(on_host, p, kBytes, cudaMemcpyDefault));
+  MUST(cudaFree(p) || cudaFree(on_host) || cudaMemPoolDestroy(pool));
+}
+
 int main() {
   const Fixture fixture;
   const Kernels kernels;
   launch_one_exec_in_two_streams();
   record_anew_during_a_wait();
   count_from_one(kernels);
+  wait_by_a_copy_to_a_pool_on_the_host();
   protect_a_source_while_it_is_copied();
   free_the_first_block_of_a_registered_page();
 }
