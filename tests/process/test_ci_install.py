@@ -149,7 +149,7 @@ def test_completion_offers_every_command_and_flag(bench, shell):
 def test_bash_completes_choices_and_then_the_program(bench):
     assert complete(bench, "bash", "run", "--color", "") == {"auto", "always", "never"}
     assert complete(bench, "bash", "run", "--fail-on", "") > {"error", "never", "leak", "live-at-termination"}
-    assert complete(bench, "bash", "run", "--fail-on", "leak,un") == {"leak,unjudged"}
+    assert complete(bench, "bash", "run", "--fail-on", "leak,un") == {"leak,unfinished-capture", "leak,unjudged"}
     assert complete(bench, "bash", "report", "--format", "gi") == {"gitlab", "github"}
     assert complete(bench, "bash", "run", "--", "gpulea") == {"gpuleak"}
     assert complete(bench, "bash", "run", "--", "./app", "--f") == set()
