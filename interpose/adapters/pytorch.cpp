@@ -10,7 +10,7 @@ void hear_tensor(recorder::CallName& name, void* tensor, int64_t bytes, size_t u
   if (device.type != kCudaDevice || device.index < 0 || tensor == nullptr) return;
   pool_usage.set(device.index, {reserved, used});
   recorder::Recorder* recorder = recorder::Recorder::current();
-  if (recorder == nullptr || !recorder->tracks_tensors || recorder::this_thread.busy) return;
+  if (recorder == nullptr || recorder->ledger.header().tensors_tracked == 0 || recorder::this_thread.busy) return;
   recorder::Call call(name);
   call.record([&] {
     const auto address = reinterpret_cast<uint64_t>(tensor);

@@ -67,19 +67,18 @@ model::KernelArguments KernelLaunch::arguments() const {
 
 model::Kernel* kernel_of(WorkCall& call, CUfunction handle) {
   model::Worker& worker = call.worker();
-  if (const uint32_t unloads = call.recorder().code_unloads; unloads != worker.code_unloads) [[unlikely]] {
+  if (const uint64_t unloads = call.recorder().code_unloads; unloads != worker.code_unloads) [[unlikely]] {
     worker.recent_kernels = {};
     worker.kernels.clear();
     worker.code_unloads = unloads;
   }
-  if (model::Kernel* recent = worker.recent_kernels.find(bits_of(handle))) [[likely]]
-    return recent;
-  return handle != nullptr ? worker.recent_kernels.remember(bits_of(handle), describe_kernel(call, handle)) : nullptr;
+  model::Worker::RecentKernel& recent = worker.recent_kernels[model::mix(bits_of(handle)) >> 56];
+  if (recent.handle != bits_of(handle) || recent.kernel == nullptr) [[unlikely]]
+    recent = {bits_of(handle), handle != nullptr ? describe_kernel(call, handle) : nullptr};
+  return recent.kernel;
 }
 
 [[gnu::flatten]] bool submit_launch(WorkCall& call, CUstream stream, const KernelLaunch& launch) {
-  // In a framework neither it nor the queue is still in the cache, and so the two are fetched together.
-  __builtin_prefetch(call.worker().recent_kernels.find(bits_of(launch.handle)));
   if (!call.submit(stream)) return true;
   model::Kernel* kernel = kernel_of(call, launch.handle);
   if (kernel == nullptr) return false;

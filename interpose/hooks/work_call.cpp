@@ -31,9 +31,9 @@ model::Queue* WorkCall::queue_of(CUstream stream) {
     kind = per_thread ? StreamKind::per_thread : StreamKind::legacy;
     if ((key = key_of_built_in(kind)) == 0) return nullptr;
   }
-  model::Queue* recent = worker().queues.find(key);
-  return recent != nullptr && recent->key() == key ? recent
-                                                   : worker().queues.remember(key, find_queue(key, stream, kind));
+  model::Queue*& recent = worker().queues[model::mix(key) % worker().queues.size()];
+  if (recent == nullptr || recent->key() != key) recent = find_queue(key, stream, kind);
+  return recent;
 }
 
 model::Queue* WorkCall::find_queue(uint64_t key, CUstream stream, StreamKind kind) {

@@ -109,12 +109,8 @@ Found Blocks::search(BlockCache& cache, uint64_t address) {
     cache.gap_edition = edition_;
     return {};
   }
-  const uint64_t page = address / kPage;
-  if (block->start() <= page * kPage && block->end() >= (page + 1) * kPage) {
-    cache.by_page.remember(page, block);
-  } else {
-    cache.by_address.remember(address, block);
-  }
+  constexpr uint64_t kLarge = 1 << 19;
+  (block->end() - block->start() >= kLarge ? large_place(cache, address) : small_place(cache, address)) = block;
   return {block, block->is_live()};
 }
 

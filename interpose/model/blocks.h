@@ -4,7 +4,6 @@
 #include <map>
 
 #include "interpose/model/block.h"
-#include "interpose/model/recent_table.h"
 
 namespace gpuleak::model {
 
@@ -15,8 +14,8 @@ struct Found {
 
 // One thread's latest answers.
 struct BlockCache {
-  RecentTable<Block, 6> by_page;  // those that fill it
-  RecentTable<Block, 6> by_address;
+  std::array<Block*, 256> large{};  // by 2 MiB page
+  std::array<Block*, 256> small{};
   uint64_t gap_start = 0;
   uint64_t gap_end = 0;
   uint64_t gap_edition = 0;
@@ -43,9 +42,9 @@ class Blocks {
     return find_anywhere(cache, address);
   }
   [[gnu::always_inline]] Found find_anywhere(BlockCache& cache, uint64_t address) {
-    if (Block* block = cache.by_page.find(address / kPage); block != nullptr && block->is_live_at(address))
+    if (Block* block = large_place(cache, address); block != nullptr && block->is_live_at(address))
       return {block, true};
-    if (Block* block = cache.by_address.find(address); block != nullptr && block->is_live_at(address))
+    if (Block* block = small_place(cache, address); block != nullptr && block->is_live_at(address))
       return {block, true};
     return search(cache, address);
   }
@@ -63,8 +62,11 @@ class Blocks {
  private:
   using Index = std::map<uint64_t, Block*>;
   static constexpr size_t kReleasedKept = 4096;
-  static constexpr uint64_t kPage = 2 << 20;
 
+  // Evenly spaced values get different places.
+  static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> 56; }
+  static Block*& large_place(BlockCache& cache, uint64_t address) { return cache.large[place_of(address >> 21)]; }
+  static Block*& small_place(BlockCache& cache, uint64_t address) { return cache.small[place_of(address >> 8)]; }
   [[gnu::noinline]] Found search(BlockCache& cache, uint64_t address);
   [[gnu::noinline]] Block* insert(const Subject& subject);
   Index::iterator remove(Index::iterator entry);

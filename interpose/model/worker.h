@@ -5,11 +5,16 @@
 namespace gpuleak::model {
 
 struct Worker {
+  struct RecentKernel {
+    uint64_t handle = 0;
+    Kernel* kernel = nullptr;
+  };
+
   uint32_t number = 0;        // tells its default stream from other threads'
-  uint32_t code_unloads = 0;  // when `kernels` was begun: a handle may be another kernel's after an unload
+  uint64_t code_unloads = 0;  // when `kernels` was begun: a handle may be another kernel's after an unload
+  std::array<Queue*, 16> queues{};
+  std::array<RecentKernel, 256> recent_kernels{};
   std::unordered_map<uint64_t, Kernel> kernels;
-  RecentTable<Queue, 3> queues;
-  RecentTable<Kernel, 6> recent_kernels;
   BlockCache blocks;
 };
 

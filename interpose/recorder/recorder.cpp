@@ -21,7 +21,6 @@ constinit std::atomic<Recorder*> Recorder::latest_{nullptr};
 
 Recorder::Recorder(bool libunwind)
     : generation(latest_ != nullptr ? latest_.load()->generation + 1 : 1),
-      tracks_tensors(options().tensors),
       identity(identify_process()),
       files(identity),
       ledger(files.storage()),
@@ -38,7 +37,7 @@ Recorder::Recorder(bool libunwind)
   header.start_time = system::coarse_now();
   header.start_unix_time = system::nanoseconds(CLOCK_REALTIME);
   header.forked = static_cast<uint8_t>(inherited_ != nullptr);
-  header.tensors_tracked = static_cast<uint8_t>(tracks_tensors);
+  header.tensors_tracked = static_cast<uint8_t>(options().tensors);
   header.order_unchecked = static_cast<uint8_t>(!options().order);
   header.libunwind = static_cast<uint8_t>(libunwind);
   ledger.notice(ledger::Topic::identity, record::marker_text(identity));
