@@ -63,7 +63,10 @@ void explain_missing_wait(const record::Use& use, const ProcessView& view, Obser
     remedy = fmt::format("before {0}, call {1}EventRecord in {2} and {1}StreamWaitEvent in the freeing stream", call,
                          api, user);
   }
-  if (violation.owner == kApplication) violation.help = std::move(remedy);
+  violation.help = violation.owner == kApplication
+                       ? std::move(remedy)
+                       : fmt::format("keep it until {} has been waited for, or tell {} that it is used there", user,
+                                     violation.owner);
   if (!use.finished) return;
   violation.severity = std::max(violation.severity, Severity::warning);
   violation.notes.emplace_back("that work had finished this time, but no call of CUDA made sure of it");

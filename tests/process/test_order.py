@@ -36,6 +36,16 @@ def test_the_report_names_the_allocation_the_use_the_release_and_the_wait(bench)
     assert fault["site"]["line"] == bench.line_of("FreeAsync")
 
 
+def test_a_free_inside_a_library_is_a_warning_whose_advice_names_the_stream(bench):
+    library = bench.compile("void drop(void* p, cudaStream_t in) { MUST(cudaFreeAsync(p, in)); }", "libc10_cuda.so",
+                            "shared", shared=True)
+    body = "void drop(void*, cudaStream_t);\ndrop(pending_on(user), owner);\nfinish();"
+    bench.record(program(bench, body, [library]))
+    [fault] = bench.faults()
+    assert (fault["kind"], fault["severity"], fault["owner"]) == ("freed-in-flight", "warning", "PyTorch")
+    assert fault["help"].startswith("keep it until the stream created at order_case.h:")
+
+
 def test_the_switch_turns_the_checks_off_and_the_report_says_so(bench):
     done = bench.gpuleak("run", "--no-order", "--", program(bench, IN_FLIGHT))
     assert done.returncode == 0
