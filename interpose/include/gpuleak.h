@@ -32,6 +32,13 @@ typedef struct gpuleak_scope_functions {
   void (*end)(int failed);
 } gpuleak_scope_functions;
 
+/* The same for gpuleak_work_functions_v1, which gpuleak 0.1.0 lacks. */
+typedef struct gpuleak_work_functions {
+  void (*pool_alloc)(const char* pool, uint64_t piece, uint64_t bytes);
+  void (*pool_free)(const char* pool, uint64_t piece);
+  void (*step)(void);
+} gpuleak_work_functions;
+
 #if defined(__linux__) && defined(__GNUC__) && !defined(GPULEAK_DISABLE)
 /* Weak, so that a glibc older than 2.34 does not ask for -ldl. */
 static void* gpuleak_dlsym(void* handle, const char* name) __attribute__((weakref("dlsym")));
@@ -59,7 +66,17 @@ static inline const gpuleak_scope_functions* gpuleak_scopes(void) {
   static void* cached;
   return (const gpuleak_scope_functions*)gpuleak_look_up("gpuleak_scope_functions_v1", &cached);
 }
+
+static inline const gpuleak_work_functions* gpuleak_work(void) {
+  static void* cached;
+  return (const gpuleak_work_functions*)gpuleak_look_up("gpuleak_work_functions_v1", &cached);
+}
+
+/* After a call, so that it is no tail call and its caller stays on the stack. */
+static inline void gpuleak_keep_frame(void) { __asm__ __volatile__(""); }
 #else
+static inline const gpuleak_work_functions* gpuleak_work(void) { return NULL; }
+static inline void gpuleak_keep_frame(void) {}
 static inline const gpuleak_functions* gpuleak_preload(void) { return NULL; }
 static inline const gpuleak_scope_functions* gpuleak_scopes(void) { return NULL; }
 #endif
@@ -94,6 +111,23 @@ static inline void gpuleak_scope_begin(const char* name) {
 }
 static inline void gpuleak_scope_end(int failed) {
   if (gpuleak_scopes()) gpuleak_scopes()->end(failed);
+}
+
+/* For a pool's own code, under --pools: call the first once it has chosen a piece of its CUDA memory, and the second
+ * before that piece can be handed out again. `pool` names the pool. One that takes its memory from another needs a
+ * name of its own. */
+static inline void gpuleak_pool_alloc(const char* pool, const void* piece, size_t bytes) {
+  if (gpuleak_work()) gpuleak_work()->pool_alloc(pool, (uintptr_t)piece, bytes);
+  gpuleak_keep_frame();
+}
+static inline void gpuleak_pool_free(const char* pool, const void* piece) {
+  if (gpuleak_work()) gpuleak_work()->pool_free(pool, (uintptr_t)piece);
+  gpuleak_keep_frame();
+}
+
+/* Marks the end of a step, request or iteration. From the first call on, growth is measured in these. */
+static inline void gpuleak_step(void) {
+  if (gpuleak_work()) gpuleak_work()->step();
 }
 
 static inline gpuleak_checkpoint_t gpuleak_checkpoint(void) {
