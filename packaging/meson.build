@@ -3,7 +3,7 @@ top = meson.project_source_root()
 datadir = get_option('datadir')
 docdir = datadir / 'doc/gpuleak'
 
-foreach header : ['gpuleak.h', 'gpuleak_catch2.h', 'gpuleak_doctest.h']
+foreach header : ['gpuleak.h', 'gpuleak_catch2.h', 'gpuleak_doctest.h', 'gpuleak_rmm.h']
   install_headers(top / 'interpose/include' / header)
 endforeach
 install_man(configure_file(input: 'gpuleak.1.in', output: 'gpuleak.1',
