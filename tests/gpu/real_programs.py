@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Run real frameworks, MPI libraries and applications under gpuleak on a GPU, and check its verdict on each.
 
-Each check prints one line. --keep saves every report, as text and as JSON, and what each program printed.
+Each check prints one line. --keep saves a folder for each, with its ledgers, its report as text and as JSON, and what
+the program printed. --rejudge reads such folders with another build of the command, and needs no GPU.
 The MPI libraries and applications are unpacked folders below --apps; docs/figures.md says what each must hold.
 """
 import argparse
 import fnmatch
-import json
 import os
 import re
 import shlex
@@ -15,87 +15,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
-WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
-JOBS = WORKLOADS / "python"
-MOST_LINES_WHEN_CLEAN = 25
-Finding = dict[str, Any]
-
-
-@dataclass
-class Outcome:
-    status: int
-    output: str
-    text: str
-    findings: list[Finding]
-
-    def at(self, *severities: str) -> list[Finding]:
-        return [finding for finding in self.findings if finding["severity"] in severities]
-
-
-Verdict = Callable[[Outcome], str]  # gives the complaint, if there is one
-
-
-@dataclass
-class Check:
-    name: str
-    command: str  # bash; $WRAP is `gpuleak run ... --`, or empty for the bare run
-    verdicts: list[Verdict]
-    prepare: str = "true"
-    options: list[str] = field(default_factory=list)
-    results: str = ""  # a pattern for the output that must be the same as without gpuleak
-
-
-def describe(findings: list[Finding]) -> str:
-    return str([(f["kind"], f.get("resource"), f["owner"], (f.get("site") or {}).get("line")) for f in findings])
-
-
-def no_error(outcome: Outcome) -> str:
-    return f"status {outcome.status}, {describe(outcome.at('error'))}" if outcome.status or outcome.at("error") else ""
-
-
-def no_warning(outcome: Outcome) -> str:
-    return f"warned of {describe(outcome.at('warning'))}" if outcome.at("warning") else ""
-
-
-def no_warning_but_of_size(outcome: Outcome) -> str:
-    """Growth and running out of memory are left unjudged: correct jobs warm up, and some probe for a batch size."""
-    others = [finding for finding in outcome.at("warning") if finding["kind"] not in ("growth", "out-of-memory")]
-    return f"warned of {describe(others)}" if others else ""
-
-
-def is_brief(outcome: Outcome) -> str:
-    lines = len(outcome.text.splitlines())
-    return f"{lines} lines" if lines > MOST_LINES_WHEN_CLEAN else ""
-
-
-def only(severity: str, source: str, marker: str, **wanted: object) -> Verdict:
-    """One finding of this severity stands in `source`, at the line that holds `marker`."""
-    def verdict(outcome: Outcome) -> str:
-        line = next(n for n, text in enumerate((WORKLOADS / source).read_text().splitlines(), 1) if marker in text)
-        found = [f for f in outcome.at(severity)
-                 if severity == "error" or (f.get("site") or {}).get("file", "").endswith(source)]
-        right = len(found) == 1 and found[0]["site"]["line"] == line and wanted.items() <= found[0].items()
-        return "" if right else f"wanted {wanted} at line {line}, got {describe(found)}"
-    return verdict
-
-
-def mentions(*words: str) -> Verdict:
-    return lambda outcome: next((f"the report lacks {word!r}" for word in words if word not in outcome.text), "")
-
-
-def prints(pattern: str) -> Verdict:
-    return lambda outcome: "" if re.search(pattern, outcome.output) else f"the output lacks {pattern!r}"
-
-
-def never_prints(pattern: str) -> Verdict:
-    return lambda outcome: f"the output has {pattern!r}" if re.search(pattern, outcome.output) else ""
+from python_jobs import job_checks
+from verdicts import (STATUS_FINDINGS, WORKLOADS, Check, Outcome, is_brief, mentions, never_prints, no_error,
+                      no_warning, only, prints, read_findings)
 
 
 def python_checks() -> Iterator[Check]:
@@ -109,48 +38,6 @@ def python_checks() -> Iterator[Check]:
                 [no_error, only("warning", "train.py", "history.append", kind="growth"),
                  mentions("16 MiB at a time")], options=["--tensors"])
     yield Check("cupy-leak", f"{python}/keep_arrays.py", [no_error, only("warning", "keep_arrays.py", "kept.append")])
-    yield Check("torch-out-of-memory", f"{python}/exhaust.py", [mentions("out-of-memory", "exhaust.py")])
-    yield Check("torch-workers", f"{python}/workers.py", [no_error, no_warning], results=r"sum .*")
-
-
-def job(arguments: str, settings: str = "") -> str:
-    return f"SECS=3 {settings} $WRAP {sys.executable} {JOBS}/{arguments}"
-
-
-def silent(name: str, command: str, *verdicts: Verdict) -> Check:
-    return Check(name, command, [no_error, no_warning_but_of_size, *verdicts])
-
-
-def job_checks() -> Iterator[Check]:
-    for script, modes in (("train", ("ok", "cycle_ok", "exc_ok", "evaltotal_ok", "history")),
-                          ("accel", ("ok", "sorted", "finder"))):
-        for mode in modes:
-            yield silent(f"job-{script}-{mode}", job(f"{script}.py {mode}"))
-    for mode in ("reuse_ok", "graph_ok"):
-        yield silent(f"job-streams-{mode}", job(f"streams.py {mode}"), prints("damaged: False"))
-    yield silent("job-loader", job("loader.py"))
-    yield silent("job-server", job("server.py"))
-    yield silent("job-pytest", f"$WRAP {sys.executable} -m pytest -q -p no:cacheprovider {JOBS}/suite.py")
-    yield silent("job-jax", job("jax_job.py", "XLA_PYTHON_CLIENT_PREALLOCATE=false"))
-    yield silent("job-cupy", job("cupy_job.py"))
-    yield silent("job-cupy-async", job("cupy_streams.py"), prints("damaged: False"))
-
-
-def allocator_checks() -> Iterator[Check]:
-    """PyTorch's usual allocator hardly ever frees. Under these settings the driver sees its tensors come and go."""
-    stream_ordered = "PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync"
-    for name, allocator, settings in (
-            ("async", "cudaMallocAsync", stream_ordered),
-            ("expandable", "expandable", "PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True EMPTY_CACHE=1"),
-            ("uncached", "uncached", "PYTORCH_NO_CUDA_MEMORY_CACHING=1")):
-        in_use = prints(f"allocator: {allocator}")
-        for network in ("resnet", "llama"):
-            yield silent(f"torch-{name}-{network}", job(f"networks.py {network}", settings), in_use)
-        # Without the cache a tensor needs cudaMalloc, which a capture forbids.
-        for mode in ("reuse_ok",) if name == "uncached" else ("reuse_ok", "graph_ok"):
-            yield silent(f"torch-{name}-{mode}", job(f"streams.py {mode}", settings), in_use, prints("damaged: False"))
-    yield silent("torch-captured-step", job("captured_step.py"), prints("damaged: False"))
-    yield Check("torch-async-reuse", job("streams.py reuse", stream_ordered), [mentions("freed-in-flight")])
 
 
 def mpi_checks(apps: Path) -> Iterator[Check]:
@@ -190,30 +77,61 @@ def application_checks(apps: Path) -> Iterator[Check]:
                 [mentions("cudaDeviceReset"), only("error", "symmetric.cpp", "hostlib_finalize")], build)
 
 
-def shell(command: str, folder: Path, wrap: str = "") -> subprocess.CompletedProcess[str]:
-    return subprocess.run(["timeout", "-k5", "150", "bash", "-c", command], cwd=folder, env=os.environ | {"WRAP": wrap},
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-                          errors="replace")
+def shell(command: str, folder: Path, cli: Path, wrap: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(["timeout", "-k5", "150", "bash", "-c", command], cwd=folder,
+                          env=os.environ | {"WRAP": wrap, "CLI": str(cli)}, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
 
 
-def complaints(check: Check, folder: Path, cli: Path) -> list[str]:
-    folder.mkdir(parents=True)
-    if (built := shell(check.prepare, folder)).returncode:
+def run(check: Check, folder: Path, cli: Path) -> list[str]:
+    folder.mkdir()
+    if (built := shell(check.prepare, folder, cli)).returncode:
         return [f"cannot build it: {built.stdout[-400:]}"]
-    wrap = shlex.join(["env", f"GPULEAK_DIR={folder}/reports", str(cli), "run", *check.options, "--"])
-    done = shell(check.command, folder, wrap)
+    wrap = ["env", f"GPULEAK_DIR={folder}/reports", str(cli), "run", *check.options, "--fail-on", check.fail_on, "--"]
+    done = shell(check.command, folder, cli, shlex.join(wrap))
     (folder / "output.txt").write_text(done.stdout)
-    for form in ("text", "json"):
-        shell(f"{cli} report --format {form} -o report.{form} reports", folder)
+    (folder / "status.txt").write_text(f"{done.returncode}\n")
+    if check.results:
+        (folder / "bare.txt").write_text(shell(check.command, folder, cli).stdout)
+    return judge(check, folder, cli, afresh=False)
+
+
+def judge(check: Check, folder: Path, cli: Path, afresh: bool) -> list[str]:
+    """With `afresh`, a status that gpuleak chose is chosen again. The program's own stands."""
+    if not (folder / "status.txt").exists():
+        return ["it was not run"]
+    output, status = (folder / "output.txt").read_text(), int((folder / "status.txt").read_text())
+    (folder / "report.json").unlink(missing_ok=True)
+    reported = shell(f"$CLI report --fail-on {check.fail_on} --format text -o report.text --format json -o report.json "
+                     "reports", folder, cli)
     if not (folder / "report.json").exists():
-        return [f"no report: {done.stdout[-400:]}"]
-    findings = json.loads((folder / "report.json").read_text())["findings"]
-    outcome = Outcome(done.returncode, done.stdout, (folder / "report.text").read_text(), findings)
+        return [f"no report: {output[-400:]}{reported.stdout[-200:]}"]
+    if afresh and status in (0, STATUS_FINDINGS):
+        status = reported.returncode
+    outcome = Outcome(status, output, (folder / "report.text").read_text(), read_findings(folder / "report.json"),
+                      folder, cli)
     found = [verdict(outcome) for verdict in check.verdicts]
     if check.results:
-        ours, bare = (re.findall(check.results, text) for text in (done.stdout, shell(check.command, folder).stdout))
+        ours, bare = (re.findall(check.results, text) for text in (output, (folder / "bare.txt").read_text()))
         found.append("" if ours and ours == bare else f"results {ours}, but {bare} without gpuleak")
+    if any(found):
+        found += re.findall(r"(?m)^[\w.\[\]: ]*Error: .{0,200}", output)[-1:]  # Python's last words
     return [complaint for complaint in found if complaint]
+
+
+@contextmanager
+def busy_processes(count: int) -> Iterator[None]:
+    spin = f"import os\nwhile os.getppid() == {os.getpid()}: sum(range(100000))"  # ends even if this one is killed
+    with ExitStack() as running:
+        for _ in range(count):
+            running.callback(running.enter_context(subprocess.Popen([sys.executable, "-c", spin])).kill)
+        yield
+
+
+def chosen_checks(patterns: list[str], apps: Path, repeat: int) -> list[Check]:
+    known = (*application_checks(apps), *python_checks(), *job_checks(), *mpi_checks(apps))
+    checks = [check for check in known if any(fnmatch.fnmatch(check.name, pattern) for pattern in patterns)]
+    return checks + [replace(check, name=f"{check.name}.{n}") for n in range(2, repeat + 1) for check in checks]
 
 
 def main() -> int:
@@ -221,22 +139,29 @@ def main() -> int:
     parser.add_argument("patterns", nargs="*", default=["*"], help="check names, with shell wildcards")
     parser.add_argument("--cli", type=Path, default="build/report/gpuleak")
     parser.add_argument("--apps", type=Path, default="apps")
-    parser.add_argument("--keep", type=Path)
+    saved = parser.add_mutually_exclusive_group()
+    saved.add_argument("--keep", type=Path, metavar="FOLDER")
+    saved.add_argument("--rejudge", type=Path, metavar="FOLDER", help="run nothing, and judge what --keep saved there")
     parser.add_argument("--jobs", type=int, default=4)
+    parser.add_argument("--repeat", type=int, default=1, metavar="N", help="run each N times: NAME, NAME.2 and so on")
+    parser.add_argument("--load", type=int, default=0, metavar="N", help="keep N more processes busy meanwhile")
     args = parser.parse_args()
-    apps = args.apps.resolve()
-    known = (*application_checks(apps), *python_checks(), *job_checks(), *allocator_checks(), *mpi_checks(apps))
-    checks = [check for check in known if any(fnmatch.fnmatch(check.name, pattern) for pattern in args.patterns)]
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(args.jobs) as pool:
+    cli = args.cli.resolve()
+    checks = chosen_checks(args.patterns, args.apps.resolve(), args.repeat)
+    if args.rejudge:
+        checks = [check for check in checks if (args.rejudge / check.name).is_dir()]
+    with tempfile.TemporaryDirectory() as scratch, busy_processes(args.load), ThreadPoolExecutor(args.jobs) as pool:
         def attempt(check: Check) -> bool:
             start = time.monotonic()
-            found = complaints(check, Path(scratch) / check.name, args.cli.resolve())
-            print(f"{check.name} ({time.monotonic() - start:.0f} s): {'; '.join(found) or 'ok'}", flush=True)
+            folder = Path(args.rejudge or scratch) / check.name
+            found = judge(check, folder, cli, afresh=True) if args.rejudge else run(check, folder, cli)
+            print(f"{check.name} ({time.monotonic() - start:.0f} s): {'; '.join(found) or 'ok'}\n", end="", flush=True)
+            if args.keep:  # at once, so that a run that is cut short loses nothing
+                shutil.rmtree(args.keep / check.name, ignore_errors=True)
+                shutil.copytree(folder, args.keep / check.name, ignore=shutil.ignore_patterns("md.*"))
             return not found
 
         passed = sum(pool.map(attempt, checks))
-        if args.keep:
-            shutil.copytree(scratch, args.keep, dirs_exist_ok=True, ignore=shutil.ignore_patterns("md.*"))
     print(f"{passed} passed, {len(checks) - passed} failed")
     return 0 if checks and passed == len(checks) else 1
 

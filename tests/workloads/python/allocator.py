@@ -1,4 +1,5 @@
-"""For the jobs that run under each of PyTorch's allocators."""
+"""For the jobs that try PyTorch's allocators and its graphs' private pools."""
+import gc
 import os
 
 import torch
@@ -20,3 +21,8 @@ def print_allocator():
         elif any(segment["is_expandable"] for segment in segments):
             name = "expandable"
     print("allocator:", name)
+
+
+def print_graphs():
+    """Shows that graphs were captured, which torch.compile may silently decline to do."""
+    print("graphs:", sum(type(thing) is torch.cuda.CUDAGraph for thing in gc.get_objects()))

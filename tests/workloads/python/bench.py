@@ -1,6 +1,7 @@
 """Times a small Llama, whose steps are bound by the host, in microseconds for each step or token.
 
-Each line on stdin gets one round, of training and of generating in turn.
+One copy runs under each tool, and they take turns on command. Once it has printed "ready", each line on stdin gets one
+round: `train`, `generate`, or for an empty line each of them in turn.
 """
 import itertools
 import sys
@@ -35,8 +36,10 @@ def microseconds_each(work, count):
     return (time.perf_counter() - start) / count * 1e6
 
 
-rounds = [(train, 10), (generate, 20)]
-for work, count in rounds:
+rounds = {"train": (train, 10), "generate": (generate, 20)}
+for work, count in rounds.values():
     microseconds_each(work, count)
-for _, (work, count) in zip(sys.stdin, itertools.cycle(rounds)):
-    print(f"{work.__name__} {microseconds_each(work, count):.0f} us", flush=True)
+print("ready", flush=True)
+for line, in_turn in zip(sys.stdin, itertools.cycle(rounds)):
+    name = line.strip() or in_turn
+    print(f"{name} {microseconds_each(*rounds[name]):.0f} us", flush=True)

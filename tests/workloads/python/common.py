@@ -1,4 +1,7 @@
-"""What the jobs share. A job's argument is its mode, SECS sets its length, and DEV=cpu tries it without a GPU."""
+"""What the jobs share. A job's argument is its mode, and DEV=cpu tries it without a GPU.
+
+A job lasts for SECS seconds, and for at least STEPS steps, so that a slow machine does not make a leak smaller.
+"""
 import os
 import sys
 import time
@@ -15,13 +18,19 @@ def mode(*choices):
     return chosen
 
 
-def steps():
+def steps(prefix=""):
     """The clock starts after the second step, so that lazy initialisation does not use up the run."""
     yield from range(2)
-    end = time.monotonic() + float(os.environ.get("SECS", 4))
+    end = time.monotonic() + float(os.environ.get(f"{prefix}SECS", 4))
+    least = int(os.environ.get(f"{prefix}STEPS", 0))
     step = 2
-    while (start := time.monotonic()) < end:
+    while (start := time.monotonic()) < end or step < least:
         yield step
         step += 1
         time.sleep(max(0, start + PACE - time.monotonic()))
     print(step, "steps", flush=True)
+
+
+def print_kept(arrays):
+    """The truth that a finding's size is compared with."""
+    print("kept:", sum(array.nbytes for array in arrays), "bytes", flush=True)

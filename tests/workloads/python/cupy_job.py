@@ -1,7 +1,9 @@
-"""A correct CuPy loop, whose arrays go back to the pool at every step."""
+"""A CuPy loop, whose arrays go back to the pool at every step. `leak` keeps one of them."""
 import cupy as cp
 
-from common import steps
+from common import mode, print_kept, steps
+
+LEAKS = mode("ok", "leak") == "leak"
 
 
 def smooth(array):
@@ -14,4 +16,7 @@ ones = cp.ones((1024, 1024), cp.float32)
 results = []
 for _ in steps():
     smooth(ones)
-    results.append(float((ones + 1).max()))
+    result = ones + 1
+    results.append(result if LEAKS else float(result.max()))
+    del result
+print_kept(results if LEAKS else [])

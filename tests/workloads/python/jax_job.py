@@ -1,8 +1,10 @@
-"""A correct JAX training loop."""
+"""A JAX training loop. `leak` keeps the weights of every step."""
 import jax
 import jax.numpy as jnp
 
-from common import steps
+from common import mode, print_kept, steps
+
+LEAKS = mode("ok", "leak") == "leak"
 
 
 @jax.jit
@@ -11,5 +13,9 @@ def descend(weights, x):
 
 
 weights, x = jnp.ones((1024, 1024)), jnp.ones((64, 1024))
+kept = []
 for _ in steps():
     weights = descend(weights, x).block_until_ready()
+    if LEAKS:
+        kept.append(weights)
+print_kept(kept)

@@ -18,11 +18,18 @@ class Net(nn.Module):
         self.head = nn.Linear(WIDTH, CLASSES)
 
     def forward(self, x):
-        return self.head(self.norm(self.fc2(nn.functional.gelu(self.fc1(x))) + x))
+        # A line for each layer, so that a finding's line says which tensor it is about.
+        hidden = self.fc1(x)
+        hidden = nn.functional.gelu(hidden)
+        hidden = self.fc2(hidden)
+        hidden = self.norm(hidden + x)
+        return self.head(hidden)
 
 
 def batch(size=256):
-    return torch.randn(size, WIDTH, device=DEVICE), torch.randint(CLASSES, (size,), device=DEVICE)
+    x = torch.randn(size, WIDTH, device=DEVICE)
+    y = torch.randint(CLASSES, (size,), device=DEVICE)
+    return x, y
 
 
 def llama(layers):
@@ -33,5 +40,5 @@ def llama(layers):
     return LlamaForCausalLM(config).to(DEVICE)
 
 
-def tokens():
-    return torch.randint(1, VOCABULARY, (8, 128), device=DEVICE)
+def tokens(shape=(8, 128)):
+    return torch.randint(1, VOCABULARY, shape, device=DEVICE)
