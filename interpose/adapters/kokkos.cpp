@@ -79,16 +79,13 @@ bool may_have_callbacks(const loader::Module& module) {
 }  // namespace
 
 char* kokkos_tool_for(const void* caller) {
-  static constinit std::atomic<char*> own_name{nullptr};
-  bool wanted = false;
+  char* tool = nullptr;
   if (recorder::this_thread.busy || std::getenv("KOKKOS_PROFILE_LIBRARY") != nullptr) return nullptr;
   recorder::shielded(nullptr, [&] {
     const auto kokkos = loader::module_at(caller);
-    const auto own = loader::module_at(&own_name);
-    wanted = kokkos && own && looks_up_tools(*kokkos) && !may_have_callbacks(*kokkos);
-    if (wanted && own_name == nullptr) own_name = strdup(own->name.c_str());
+    if (kokkos && looks_up_tools(*kokkos) && !may_have_callbacks(*kokkos)) tool = loader::own_name();
   });
-  return wanted ? own_name.load() : nullptr;
+  return tool;
 }
 
 void* listen_before_kokkos_tool(void* function) {

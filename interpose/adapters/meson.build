@@ -1,7 +1,10 @@
 adapters_lib = static_library(
   'preload_adapters',
+  'cupy.cpp',
   'googletest.cpp',
   'kokkos.cpp',
+  'nvtx.cpp',
+  'pieces.cpp',
   'pytorch.cpp',
   dependencies: recorder_dep,
   kwargs: preload_part,

@@ -14,4 +14,25 @@ struct TorchDevice {
 void hear_tensor(recorder::CallName& name, void* tensor, int64_t bytes, size_t used, size_t reserved,
                  TorchDevice device);
 
+// Hears c10::reportOutOfMemoryToProfiler, which comes before the exception.
+void hear_no_tensor(recorder::CallName& name, int64_t bytes, size_t used, size_t reserved, TorchDevice device);
+
+// Hears at::setHostAllocator. The pool of pinned tensors tells the profiler nothing, so this gets between it and its
+// callers.
+void hear_host_allocator(recorder::CallName& name, int8_t device_type, void* allocator, uint8_t priority);
+
+// Lasts for torch::autograd::Engine::execute. The backward pass runs on a thread with no Python frames, and its tensors
+// take those of the caller of backward().
+class BackwardPass {
+ public:
+  explicit BackwardPass(recorder::CallName& name);
+  ~BackwardPass();
+  BackwardPass(const BackwardPass&) = delete;
+  BackwardPass& operator=(const BackwardPass&) = delete;
+
+ private:
+  uint64_t own_ = 0;
+  uint64_t outer_ = 0;
+};
+
 }  // namespace gpuleak::adapters

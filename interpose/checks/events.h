@@ -65,6 +65,9 @@ struct HostMemoryUnmapped {
   uint64_t end;
 };
 
+// Before the ledger is judged. `call` offers only tracker().
+struct CatchingUp {};
+
 struct AllocationFailed {
   Resource resource;
   int16_t device;

@@ -36,6 +36,7 @@ class FailedAllocations {
     failure->stack = caller.stack;
     failure->thread = caller.thread.id;
     failure->time = caller.time;
+    failure->at = tracker.usage().progress().total(caller.thread.account.progress);
     failure->resource = event.resource;
     failure->device = event.device;
     failure->request = event.request;

@@ -20,6 +20,14 @@ struct ReleasedMemoryNamed {
   std::vector<PendingFault>& pending;
 };
 
+// The first work on a piece whose memory another had before.
+struct PieceReused {
+  std::span<const model::FormerUse> former_uses;
+  model::Queue& queue;
+  Doubt doubt;
+  const std::function<bool(model::Moment)>& stream_is_idle;
+};
+
 struct BlockPart {
   model::Block* block;
   uint64_t start;

@@ -2,10 +2,13 @@
 // router where to go and then jumps there, leaving the return address as it was.
 #include <dlfcn.h>
 
+#include "interpose/adapters/cupy.h"
 #include "interpose/adapters/kokkos.h"
+#include "interpose/adapters/nvtx.h"
 #include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
 #include "interpose/loader/namesakes.h"
+#include "interpose/recorder/options.h"
 
 namespace gpuleak::entry {
 namespace {
@@ -53,6 +56,12 @@ void* kokkos_listener(void* tool, const char* name) {
   return adapters::listen_before_kokkos_tool(next_dlsym.get()(tool, name));
 }
 
+void* nvtx_listener(void* tool, const char* name) {
+  void* entry = next_dlsym.get()(tool, name);
+  if (entry == nullptr) dlerror();
+  return adapters::listen_before_nvtx_tool(entry);
+}
+
 void* our_dlsym(void* /*handle*/, const char* /*name*/, const char* /*version*/) {
   return reinterpret_cast<void*>(&dlsym);
 }
@@ -68,13 +77,20 @@ bool must_pass_through(void* handle, const char* name, const void* caller) {
 extern "C" [[gnu::used]] void* gpuleak_route_dlsym(void* handle, const char* name, const void* caller) {
   if (name == nullptr) return reinterpret_cast<void*>(next_dlsym.get());
   // A program is about to call into what it has loaded.
+  bool looks_into_pools = false;
   if (is_particular(handle) && !recorder::this_thread.busy) {
-    recorder::shielded(nullptr, [] {
+    recorder::shielded(nullptr, [&] {
       const loader::Generation now = loader::generation();
       loader::restore_namesakes(now);
       hooks::separate_library_releases(now);
+      const bool is_import = loader::starts_with(name, "PyInit_");
+      looks_into_pools =
+          (is_import || loader::compare(name, adapters::kNvtxExtensionEntry) == 0) && recorder::options().pools;
+      if (is_import && looks_into_pools) adapters::follow_cupy();
     });
   }
+  if (looks_into_pools && loader::compare(name, adapters::kNvtxExtensionEntry) == 0)
+    return reinterpret_cast<void*>(nvtx_listener);
   if (hooks::find_row(name) != nullptr && !must_pass_through(handle, name, caller))
     return reinterpret_cast<void*>(hooked_dlsym);
   if (is_particular(handle) && loader::compare(name, adapters::kKokkosAllocation) == 0)

@@ -33,6 +33,7 @@ bool heap_is_never_cudas() {
 
 // Only a block of the heap has a size before it, so that is read last.
 std::optional<checks::HeapBlockFreed> if_it_matters(model::Tracker& tracker, void* block) {
+  if (!tracker.follows_order()) return std::nullopt;
   checks::HeapBlockFreed freed{reinterpret_cast<uint64_t>(block), 0};
   if (FreedHostMemory::is_cudas(tracker, freed.start))
     return heap_is_never_cudas() ? std::optional(freed) : std::nullopt;

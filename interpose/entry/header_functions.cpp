@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "interpose/adapters/pieces.h"
 #include "interpose/entry/export.h"
 #include "interpose/hooks/results.h"
 #include "interpose/hooks/stand_ins.h"
@@ -131,8 +132,35 @@ void end_scope(int failed) {
   if (test != nullptr) with_recorder([&](Recorder& recorder) { recorder.tests.store_outcome(*test); });
 }
 
+// By its text, since a pool may be copied or be known in several modules.
+template <class Work>
+void for_pool(recorder::CallName& name, const char* pool, Work work) {
+  Recorder* recorder = Recorder::current();
+  if (recorder == nullptr || recorder->ledger.header().pools_tracked == 0) return;
+  if (recorder::this_thread.busy) return recorder::note_reentry();
+  recorder::Call call(name);
+  call.record([&] { work(call, std::hash<std::string_view>{}(recorder::as_name(pool)) | uint64_t{1} << 62); });
+}
+
+void pool_alloc(const char* pool, uint64_t piece, uint64_t bytes) {
+  static constinit recorder::CallName name{"gpuleak_pool_alloc"};
+  for_pool(name, pool, [&](recorder::Call& call, uint64_t number) {
+    adapters::hand_out(call, {number, piece, bytes});
+  });
+}
+
+void pool_free(const char* pool, uint64_t piece) {
+  static constinit recorder::CallName name{"gpuleak_pool_free"};
+  for_pool(name, pool, [&](recorder::Call& call, uint64_t number) { adapters::take_back(call, number, piece); });
+}
+
+void step() {
+  if (Recorder* recorder = Recorder::current()) recorder->tracker.usage().progress().mark_step();
+}
+
 }  // namespace
 
+GPULEAK_EXPORT const gpuleak_work_functions gpuleak_work_functions_v1 = {pool_alloc, pool_free, step};
 GPULEAK_EXPORT const gpuleak_scope_functions gpuleak_scope_functions_v1 = {begin_scope, end_scope};
 GPULEAK_EXPORT const gpuleak_functions gpuleak_functions_v1 = {keep,       keep_scope, name,
                                                                checkpoint, held_since, describe_since};

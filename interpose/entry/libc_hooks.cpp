@@ -1,8 +1,9 @@
 // The functions of libc that tell the recorder something: a process ends, memory is unmapped, code is unloaded,
-// Kokkos looks for a tool.
+// Kokkos or NVTX looks for a tool.
 #include <unistd.h>
 
 #include "interpose/adapters/kokkos.h"
+#include "interpose/adapters/nvtx.h"
 #include "interpose/entry/export.h"
 #include "interpose/hooks/row.h"
 #include "interpose/loader/lookup.h"
@@ -79,7 +80,9 @@ GPULEAK_EXPORT int dlclose(void* handle) noexcept {
 GPULEAK_EXPORT char* getenv(const char* name) noexcept {
   static constinit NextDefinition<char*(const char*)> next("getenv");
   char* value = next.get()(name);
-  if (value != nullptr || gpuleak::loader::compare(name, gpuleak::adapters::kKokkosToolsVariable) != 0) return value;
+  if (value != nullptr) return value;
+  if (gpuleak::loader::compare(name, gpuleak::adapters::kNvtxToolVariable) == 0) return gpuleak::adapters::nvtx_tool();
+  if (gpuleak::loader::compare(name, gpuleak::adapters::kKokkosToolsVariable) != 0) return nullptr;
   return gpuleak::adapters::kokkos_tool_for(__builtin_return_address(0));
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "interpose/adapters/jax.h"
 #include "interpose/hooks/late_calls.h"
 #include "interpose/hooks/stand_ins.h"
 #include "interpose/loader/fork_gate.h"
@@ -64,6 +65,7 @@ void after_fork_in_child() {
     // With no module handle, the handlers outlast this library's destructors.
     __register_atfork(before_fork, after_fork_in_parent, after_fork_in_child, nullptr);
     recorder::export_folders();
+    adapters::turn_off_jax_pool();
     const bool is_rank = recorder::claim_rank();
     if (is_rank || recorder::options().started_by_run) recorder::leave_marker();
     recorder::note_own_start();

@@ -21,7 +21,9 @@ inline uint64_t capturing_stream(DriverCall& call, CUstream stream) {
 inline void begin_capture(DriverCall& call, CUstream stream, CUgraph borrowed) {
   const uint64_t key = capturing_stream(call, stream);
   call.recorder().captures.begin(key, bits_of(borrowed));
-  if (call.tracker().follows_order()) call.tell(checks::CaptureBegan{key, bits_of(stream)});
+  if (!call.tracker().follows_order()) return;
+  call.tracker().order().mark_captured(key);
+  call.tell(checks::CaptureBegan{key, bits_of(stream)});
 }
 
 struct BeginsCapture : DriverHook {

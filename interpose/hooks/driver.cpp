@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "interpose/adapters/googletest.h"
+#include "interpose/hooks/driver_pools.h"
 #include "interpose/hooks/graph_nodes.h"
 #include "interpose/hooks/kernels.h"
 #include "interpose/hooks/query.h"
@@ -57,6 +58,7 @@ void find_queries() {
   ask.context_of_green.find("cuCtxFromGreenCtx");
   find_graph_queries();
   find_kernel_queries();
+  find_pool_queries();
   may_read_unset_bytes = !loader::under_valgrind();
   ask.version.find("cuDriverGetVersion");
 }
@@ -170,6 +172,7 @@ void sample_device_memory(recorder::Call& call) {
   size_t free = 0;
   size_t total = 0;
   const bool answered = ask.device(&device) && ask.memory(&free, &total);
+  if (answered) sample_driver_pools(call, device);
   call.recorder().devices.sampled(static_cast<int16_t>(device), answered ? std::optional(total - free) : std::nullopt,
                                   call.time(), system::precise_now() - start);
 }
@@ -203,12 +206,20 @@ Capture capture_of(CUstream stream, bool per_thread_default) {
   return {status != CU_STREAM_CAPTURE_STATUS_NONE, status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr};
 }
 
-// In the relaxed mode, it cannot spoil a capture that another thread begins meanwhile.
+void without_spoiling_captures(const std::function<void()>& questions) {
+  struct Relaxed {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    const bool is_set = ask.exchange_capture_mode(&mode);
+    ~Relaxed() {
+      if (is_set) ask.exchange_capture_mode(&mode);
+    }
+  } relaxed;
+  if (relaxed.is_set) questions();
+}
+
 bool is_idle(CUstream stream) {
-  CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  if (!ask.exchange_capture_mode(&mode)) return false;
-  const bool idle = ask.stream_idle(stream);
-  ask.exchange_capture_mode(&mode);
+  bool idle = false;
+  without_spoiling_captures([&] { idle = ask.stream_idle(stream); });
   return idle;
 }
 

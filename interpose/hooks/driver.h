@@ -50,6 +50,9 @@ struct AddressRange {
 // Of the allocation around an address; empty, at that address, if the driver does not say.
 AddressRange range_around(CUdeviceptr address);
 
+// Another thread may begin one meanwhile.
+void without_spoiling_captures(const std::function<void()>& questions);
+
 struct Capture {
   bool under_way = false;
   CUgraph graph = nullptr;  // null once it is spoilt

@@ -1,6 +1,5 @@
 #include "interpose/hooks/driver_call.h"
 
-#include "interpose/adapters/pool_usage.h"
 #include "interpose/hooks/work_call.h"
 
 namespace gpuleak::hooks {
@@ -54,6 +53,7 @@ void DriverCall::acquire(model::Acquisition what) {
   what.counted |= model::is_counted(what.resource);
   what.kept = recorder::this_thread.keep_depth > 0;
   what.handle = is_plumbing ? 0 : recorder::this_thread.library_handle;
+  count_pause();
   checks::acquire(*this, what);
   if (!is_plumbing) recorder().devices.mark_used(what.device);
 }
@@ -95,7 +95,7 @@ void DriverCall::end_release(const checks::Release& release, model::Family famil
 void DriverCall::ran_out_of_memory(Resource resource, uint64_t request, int16_t device) {
   checks::AllocationFailed failure{resource, device != -1 ? device : current_device(), request};
   describe_pressure(failure);
-  failure.tensor_pool = adapters::pool_usage.get(failure.device);
+  failure.tensor_pool = recorder().reserves.latest(PoolKind::pytorch, failure.device);
   tell(failure);
 }
 

@@ -13,13 +13,24 @@ bool is_meant_by_address(Resource kind) {
   return kind == Resource::vmm_mapping || kind == Resource::graph_memory || kind == Resource::host_registration;
 }
 
+// A graph has memory set aside for what is allocated during its capture. A framework also sets aside what it allocates
+// for a graph beforehand, and does that in the stream that it captures.
+bool may_be_set_aside(const model::Piece& piece, model::Order& order) {
+  if (piece.in_capture()) return true;
+  return piece.by_framework() && (piece.first_use() == 0 || order.was_captured(piece.first_use()));
+}
+
 // Nothing if there is no telling what it names. A launch can make graph memory, which is not known until then.
 std::optional<GraphOperand> bind(WorkCall& call, const Operand& operand) {
   GraphOperand bound{.address = operand.address, .work = operand.work, .is_source = operand.is_source};
   model::Block* block = operand.found.block;
   if (operand.work.doubt == Doubt::unlearned) return std::nullopt;
+  if (const model::Piece* piece = model::as_piece(block);
+      piece != nullptr && (!operand.found.live || may_be_set_aside(*piece, call.order())))
+    block = piece->whole();
+  const bool live = operand.found.live || block != operand.found.block;
   const bool may_be_heaps = block == nullptr || block->resource() == Resource::host_registration;
-  if (block != nullptr && operand.found.live && !is_meant_by_address(block->resource())) {
+  if (block != nullptr && live && !is_meant_by_address(block->resource())) {
     bound.life = block->life();
   } else if (may_be_heaps && operand.host_bytes != 0 && system::is_readable(operand.address)) {
     bound.life = call.tracker().heap_operands().watch({.resource = Resource::host_memory,
@@ -65,7 +76,7 @@ void replay(WorkCall& call, const GraphOperand& named) {
   }
   model::Block* block = life != nullptr ? life->block.load() : nullptr;
   call.name({.address = named.address,
-             .found = block != nullptr ? model::Found{block, true} : call.find(named.address),
+             .found = block != nullptr ? model::Found{block, true} : call.find_whole(named.address),
              .work = named.work,
              .is_source = named.is_source});
 }

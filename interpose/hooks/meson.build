@@ -5,6 +5,7 @@ hooks_lib = static_library(
   'driver.cpp',
   'driver_call.cpp',
   'driver_hook.cpp',
+  'driver_pools.cpp',
   'graph_contents.cpp',
   'graph_nodes.cpp',
   'kernels.cpp',

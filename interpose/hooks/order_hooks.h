@@ -29,6 +29,8 @@ using CreatesStream = OpensQueue<CreatesPlainStream, 1>;
 // `Finished::by(call, args)` tells the model what the success of a wait or a query means.
 template <class Finished>
 struct HostWaitStep : LaterStep {
+  static constexpr bool kIsTurn = true;
+
   void before(WorkCall& call, const auto& /*args*/) { call.tell(checks::Waiting{}); }
   void after(WorkCall& call, const auto& args) {
     Finished::by(call, args);

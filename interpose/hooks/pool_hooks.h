@@ -10,7 +10,24 @@ struct CreatesPool : Creates<Resource::memory_pool> {
     int16_t device = -1;  // an imported pool does not say
     if constexpr (requires { argument_at<1>(args)->location; }) device = device_at(argument_at<1>(args)->location);
     call.recorder().pool_places.set(output_of(args), device);
+    if (device >= 0) call.recorder().own_pools.add(output_of(args), device);
     call.acquire({.resource = kResource, .address = output_of(args), .device = device});
+  }
+};
+
+struct DestroysPool : Releases<Resource::memory_pool> {
+  void before(DriverCall& call, const auto& args) {
+    call.recorder().own_pools.remove(bits_of(argument_at<0>(args)));
+    Releases::before(call, args);
+  }
+};
+
+struct TrimsPool : DriverHook {
+  static constexpr Effect kEffect = Effect::uses;
+
+  void succeeded(DriverCall& call, const auto& /*args*/) {
+    call.recorder().devices.sample_soon();
+    if (call.recorder().devices.claim_sample(call.time())) sample_device_memory(call);
   }
 };
 
@@ -32,9 +49,10 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
     if (CUgraph graph = graph_behind(call, argument_of<CUstream>(args)))
       return add_allocation_node(call, key_of(graph), output_of(args), bytes, device);
     call.acquire({.resource = kResource, .address = output_of(args), .bytes = bytes, .device = device});
+    if (bytes >= kLargeForPool) sample_if_new_peak(call);
     if (!call.tracker().follows_order()) return;
     WorkCall work(call.row);
-    const model::Found made = work.find(output_of(args));
+    const model::Found made = work.find_whole(output_of(args));
     if (made.live && work.submit(argument_of<CUstream>(args)) && work.queue() != nullptr)
       work.use({.found = made, .work = model::make_work(WorkKind::allocation)});
   }
@@ -44,6 +62,14 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
   }
 
  private:
+  static constexpr uint64_t kLargeForPool = 16 << 20;
+
+  // A short run would end before the next sample.
+  [[gnu::noinline]] static void sample_if_new_peak(DriverCall& call) {
+    const ledger::Peak& peak = call.recorder().ledger.header().peaks[static_cast<size_t>(kResource)];
+    if (ledger::observe(peak.time) == call.time()) call.recorder().devices.sample_soon();
+  }
+
   static int16_t device_of(DriverCall& call, const auto& args) {
     if constexpr (std::is_same_v<decltype(argument_at<2>(args)), CUmemoryPool>) {
       if (const int16_t device = call.recorder().pool_places.of(bits_of(argument_at<2>(args))); device != -1)

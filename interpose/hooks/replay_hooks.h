@@ -52,6 +52,7 @@ using EnablesNode = Ordered<Uses, EnableNodeStep>;
 
 struct ReplayStep : Step {
   static constexpr bool kFaultsStand = true;
+  static constexpr bool kIsProgress = true;
 
   void before(WorkCall& call, const auto& args) {
     replay = submit_replay(call, argument<CUgraphExec, 0>(args), argument<CUstream, 1>(args));
@@ -60,7 +61,7 @@ struct ReplayStep : Step {
   void after(WorkCall& call, const auto& /*args*/) {
     if (!replay) return;
     for (const uint64_t address : replay->allocations) {
-      if (const model::Found found = call.find(address); found.live)
+      if (const model::Found found = call.find_whole(address); found.live)
         call.use({.found = found, .work = model::make_work(WorkKind::graph)});
     }
   }

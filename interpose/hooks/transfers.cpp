@@ -7,9 +7,10 @@ enum class Lies : uint8_t { on_gpu, elsewhere, pinned, pageable };
 
 Lies place_of(const model::Operand& operand) {
   if (!operand.found.live) return operand.host_bytes != 0 ? Lies::pageable : Lies::on_gpu;
-  const Resource kind = operand.found.block->resource();
+  const model::Block& block = model::whole_of(*operand.found.block);
+  const Resource kind = block.resource();
   if (model::takes_host_memory(kind)) return Lies::pinned;
-  return kind == Resource::managed_memory || operand.found.block->device() == kOnHost ? Lies::elsewhere : Lies::on_gpu;
+  return kind == Resource::managed_memory || block.device() == kOnHost ? Lies::elsewhere : Lies::on_gpu;
 }
 
 bool host_waits(Lies to, Lies from, bool is_async) {
@@ -22,7 +23,7 @@ bool host_waits(Lies to, Lies from, bool is_async) {
   while (operand.found.live && operand.found.block->end() < end) {
     operand.address = operand.found.block->end();
     operand.extent = end - operand.address;
-    operand.found = call.find(operand.address);
+    operand.found = call.find_whole(operand.address);
     call.name(operand);
   }
 }
@@ -50,6 +51,7 @@ void TransferStep::add(WorkCall& call, const Transfer& transfer, bool is_async) 
     if (operand.is_source) source = operand.found.block;
   });
   if (call.queue() == nullptr) return;
+  if (from >= Lies::pinned) call.mark_as_load();
   between_contexts_ = transfer.between_contexts && !is_async;
   if (host_waits(to, from, is_async)) {
     waits_ = true;

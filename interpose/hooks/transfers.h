@@ -58,6 +58,8 @@ Transfer transfer_of(const Region& copy) {
 // The step of a call that makes one transfer, or a batch of them.
 class TransferStep : public Step {
  public:
+  static constexpr bool kIsProgress = true;
+
   bool needs_after() const { return waits_ || between_contexts_ || source_.block != nullptr; }
   void after(WorkCall& call, const auto& /*args*/) { conclude(call); }
 

@@ -73,9 +73,23 @@ void WorkCall::use(const model::Operand& operand) {
   // Releasing host memory waits, so all that matters of it is who may write it.
   if (model::takes_host_memory(block.resource())) [[unlikely]] {
     if (!operand.is_source) write_on_host(operand);
-  } else if (operand.work.doubt != Doubt::unlearned) {
-    block.note(order(), {moment_, operand.work});
+    return;
   }
+  if (operand.work.kind != WorkKind::allocation) (block.mark_used() ? names_old_memory_ : names_new_memory_) = true;
+  if (operand.work.doubt == Doubt::unlearned) return;
+  block.note(order(), {moment_, operand.work});
+  if (model::Piece* piece = model::as_piece(&block)) use_piece(*piece, operand);
+}
+
+void WorkCall::use_piece(model::Piece& piece, const model::Operand& operand) {
+  if (model::Block* whole = piece.whole()) whole->note(order(), {moment_, operand.work});
+  piece.note_queue(*queue_, moment_);
+  if (piece.has_former_uses() && operand.work.doubt <= Doubt::in_struct) check_former_uses(piece, operand.work.doubt);
+}
+
+void WorkCall::check_former_uses(model::Piece& piece, Doubt doubt) {
+  const std::vector<model::FormerUse> uses = piece.take_former_uses();
+  tell(checks::PieceReused{uses, *queue_, doubt, [&](model::Moment moment) { return stream_is_idle(moment); }});
 }
 
 void WorkCall::write_on_host(const model::Operand& operand) {
@@ -94,7 +108,13 @@ void WorkCall::name_released(const model::Operand& operand) {
   // The driver refuses such a copy, and that failure has a check of its own.
   if (swept && operand.work.kind != WorkKind::kernel) return;
   if (may_be_no_use(operand.address, block)) return;
-  if (has_unseen_owner(operand.address, subject)) return tracker().blocks().forget(block);
+  if (model::as_piece(&block) != nullptr) {
+    // It is for the whole pool, or a large part of it.
+    if (operand.extent > block.end() - operand.address)
+      return use({.found = {&model::whole_of(block), true}, .work = operand.work});
+  } else if (has_unseen_owner(operand.address, subject)) {
+    return tracker().blocks().forget(block);
+  }
   if (subject.released != 0) use_released(subject, operand.work, swept);
 }
 

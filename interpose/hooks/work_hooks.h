@@ -7,6 +7,8 @@
 namespace gpuleak::hooks {
 
 struct KernelStep : Step {
+  static constexpr bool kIsProgress = true;
+
   bool needs_after() const { return !described; }
   void after(WorkCall& call, const auto& /*args*/) {
     if (!described) ledger::publish(call.recorder().ledger.header().kernel_arguments_unseen, 1);

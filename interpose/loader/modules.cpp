@@ -114,6 +114,13 @@ std::optional<Module> module_at(const void* address) {
   return found;
 }
 
+char* own_name() {
+  static constinit std::atomic<char*> name{nullptr};
+  if (name != nullptr) return name;
+  if (const auto own = module_at(&name)) name = strdup(own->name.c_str());
+  return name;
+}
+
 bool is_mapped(const void* address) {
   const auto page_size = static_cast<uintptr_t>(getpagesize());
   unsigned char resident = 0;

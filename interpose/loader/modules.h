@@ -29,6 +29,8 @@ struct Module {
 // No module is unloaded during a visit, which must not call the loader.
 void for_each_module(const std::function<void(const Module&)>& visit);
 std::optional<Module> module_at(const void* address);
+// By which this library can be opened again. It is never freed.
+char* own_name();
 bool is_mapped(const void* address);
 // It goes by the module that valgrind preloads.
 bool under_valgrind();

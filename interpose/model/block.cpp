@@ -58,6 +58,7 @@ std::shared_ptr<Life> Block::life() {
     life = std::make_shared<Life>();
     life->subject = describe();
     life->block = this;
+    has_life_.store(true, std::memory_order_relaxed);
   }
   return life;
 }
@@ -73,13 +74,31 @@ Block::Rare& Block::rare() {
 
 void Block::begin(const Subject& subject) {
   for (Latest& latest : latest_) latest.store({});
-  has_earlier_.store(false, std::memory_order_relaxed);
+  for (std::atomic<bool>* flag : {&has_earlier_, &used_, &is_cut_, &has_life_})
+    flag->store(false, std::memory_order_relaxed);
   if (rare_) *rare_ = {};
   resource_.store(subject.resource, std::memory_order_relaxed);
   acquired_ = subject.acquired;
   label_ = subject.label;
   device_.store(subject.device, std::memory_order_relaxed);
   set_live(true);
+}
+
+void Block::begin_at(const Subject& subject) {
+  start_.store(subject.address, std::memory_order_release);
+  bytes_.store(subject.bytes, std::memory_order_release);
+  begin(subject);
+}
+
+void Block::end_life(Id stack, bool swept) {
+  released_ = stack;
+  swept_ = swept;
+  set_live(false);
+  if (!rare_ || !rare_->life) return;
+  Life& life = *rare_->life;
+  life.released = stack;
+  life.swept = swept;
+  life.ended = true;
 }
 
 void Block::set_live(bool live) {

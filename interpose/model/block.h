@@ -48,6 +48,18 @@ class Block {
   Resource resource() const { return resource_.load(std::memory_order_relaxed); }
   int16_t device() const { return device_.load(std::memory_order_relaxed); }
 
+  // It differs for each allocation that it serves.
+  uint32_t version() const { return version_.load(std::memory_order_relaxed); }
+  // Whether a pool hands out pieces of it.
+  bool is_cut() const { return is_cut_.load(std::memory_order_relaxed); }
+  void mark_cut() { is_cut_.store(true, std::memory_order_relaxed); }
+  // Returns whether some work had named it before.
+  bool mark_used() {
+    const bool was_used = used_.load(std::memory_order_relaxed);
+    if (!was_used) used_.store(true, std::memory_order_relaxed);
+    return was_used;
+  }
+
   // It takes no lock.
   bool is_live_at(uint64_t address) const {
     const uint32_t version = version_.load(std::memory_order_acquire);
@@ -74,9 +86,12 @@ class Block {
   bool was_swept();
   // Null unless it is live.
   std::shared_ptr<Life> life();
+  bool has_life() const { return has_life_.load(std::memory_order_relaxed); }
 
  private:
   friend class Blocks;
+  friend class Piece;
+  friend class Pieces;
 
   struct Latest {
     std::atomic<Moment> moment{0};
@@ -99,13 +114,15 @@ class Block {
   Subject describe() const;
   Rare& rare();
   void begin(const Subject& subject);
+  void begin_at(const Subject& subject);
+  void end_life(Id stack, bool swept);
   void set_live(bool live);
 
   std::atomic<uint32_t> version_{0};  // odd while it is live
   std::atomic<Resource> resource_{Resource::unknown};
   system::SpinLock lock_;
   std::atomic<bool> has_earlier_{false};
-  bool swept_ = false;
+  std::atomic<bool> used_{false};
   std::atomic<uint64_t> start_{0};
   std::atomic<uint64_t> bytes_{0};  // 0 while it is not in the index
   std::array<Latest, 2> latest_;    // without doubt and with, so that a doubtful access hides no sure one
@@ -115,6 +132,9 @@ class Block {
   Id label_ = 0;
   std::atomic<int16_t> device_{-1};
   bool long_dead_ = false;
+  bool swept_ = false;
+  std::atomic<bool> is_cut_{false};
+  std::atomic<bool> has_life_{false};
 };
 
 }  // namespace gpuleak::model

@@ -40,9 +40,7 @@ Block* Blocks::insert(const Subject& subject) {
     if (end > highest_) highest_ = end;
   }
   const std::lock_guard block_lock(block.lock_);
-  block.start_.store(subject.address, std::memory_order_release);
-  block.bytes_.store(subject.bytes, std::memory_order_release);
-  block.begin(subject);
+  block.begin_at(subject);
   return &block;
 }
 
@@ -52,14 +50,7 @@ void Blocks::release(Block& block, Key key, Id stack, bool swept) {
   // A range that overlapped it may have displaced it, and it may serve another by now.
   if (block.start() != start || Key(block.resource(), key.value) != key || !block.is_live()) return;
   note_change();
-  block.released_ = stack;
-  block.swept_ = swept;
-  block.set_live(false);
-  if (!block.rare_ || !block.rare_->life) return;
-  Life& life = *block.rare_->life;
-  life.released = stack;
-  life.swept = swept;
-  life.ended = true;
+  block.end_life(stack, swept);
 }
 
 void Blocks::note_change() {
@@ -112,6 +103,16 @@ Found Blocks::search(BlockCache& cache, uint64_t address) {
   constexpr uint64_t kLarge = 1 << 19;
   (block->end() - block->start() >= kLarge ? large_place(cache, address) : small_place(cache, address)) = block;
   return {block, block->is_live()};
+}
+
+Found Blocks::find_among_pieces(BlockCache& cache, uint64_t address) {
+  if (Piece* piece = pieces_.recent(address)) return {piece, true};
+  const Found whole = find_anywhere(cache, address);
+  if (!whole.live || !whole.block->is_cut() || takes_host_memory(whole.block->resource())) return whole;
+  Piece* piece = pieces_.search(address);
+  const bool live = piece != nullptr && piece->is_live_at(address);
+  if (live || (piece != nullptr && !piece->by_framework())) return {piece, live};
+  return {whole.block, true, true};
 }
 
 bool Blocks::any_live_within(Resource kind, uint64_t start, uint64_t end) {

@@ -3,14 +3,22 @@
 #pragma once
 #include <map>
 
-#include "interpose/model/block.h"
+#include "interpose/model/pieces.h"
 
 namespace gpuleak::model {
 
 struct Found {
   Block* block = nullptr;
   bool live = false;
+  bool between_pieces = false;  // the block is a pool's, which has not handed this address out
 };
+
+// The CUDA allocation that a block is, or lies in.
+inline Block& whole_of(Block& block) {
+  const Piece* piece = as_piece(&block);
+  Block* whole = piece != nullptr ? piece->whole() : nullptr;
+  return whole != nullptr ? *whole : block;
+}
 
 // One thread's latest answers.
 struct BlockCache {
@@ -36,10 +44,15 @@ class Blocks {
   // For a released one whose address has an owner that no hook saw.
   void forget(Block& block);
 
+  Pieces& pieces() { return pieces_; }
+
+  // A pool's piece, or else CUDA's allocation.
   [[gnu::always_inline]] Found find(BlockCache& cache, uint64_t address) {
-    if (address < lowest_.load(std::memory_order_relaxed) || address >= highest_.load(std::memory_order_relaxed))
-      return {};
-    return find_anywhere(cache, address);
+    if (!is_within_bounds(address)) return {};
+    return pieces_.any() ? find_among_pieces(cache, address) : find_anywhere(cache, address);
+  }
+  Found find_whole(BlockCache& cache, uint64_t address) {
+    return is_within_bounds(address) ? find_anywhere(cache, address) : Found();
   }
   [[gnu::always_inline]] Found find_anywhere(BlockCache& cache, uint64_t address) {
     if (Block* block = large_place(cache, address); block != nullptr && block->is_live_at(address))
@@ -63,6 +76,10 @@ class Blocks {
   using Index = std::map<uint64_t, Block*>;
   static constexpr size_t kReleasedKept = 4096;
 
+  bool is_within_bounds(uint64_t address) const {
+    return address >= lowest_.load(std::memory_order_relaxed) && address < highest_.load(std::memory_order_relaxed);
+  }
+  [[gnu::noinline]] Found find_among_pieces(BlockCache& cache, uint64_t address);
   // Evenly spaced values get different places.
   static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> 56; }
   static Block*& large_place(BlockCache& cache, uint64_t address) { return cache.large[place_of(address >> 21)]; }
@@ -82,6 +99,7 @@ class Blocks {
   size_t limit_ = kReleasedKept;
   std::deque<Block> all_;
   std::vector<Block*> spare_;
+  Pieces pieces_;
 };
 
 }  // namespace gpuleak::model

@@ -46,7 +46,8 @@ void Kernel::meet(const KernelArguments& arguments, Blocks& blocks, BlockCache& 
   std::vector<uint32_t> other_words(parameters_.size());
   uint32_t pointers = 0;
   for (const Word& word : resting_) {
-    ++(blocks.find(cache, load<uint64_t>(arguments, word.place)).live ? pointers : other_words[word.place.parameter]);
+    const Found found = blocks.find(cache, load<uint64_t>(arguments, word.place));
+    ++(found.live && !found.between_pieces ? pointers : other_words[word.place.parameter]);
   }
   for (Word& word : resting_)
     word.lessons = static_cast<uint8_t>(std::min(other_words[word.place.parameter] + 1, kMostLessons));

@@ -60,7 +60,10 @@ class Kernel {
       Doubt doubt = Doubt::none;
       if (word.role == Role::in_struct) {
         doubt = word.lessons == 0 && all_slots_used ? Doubt::in_struct : Doubt::unlearned;
-        if (found.live) {
+        if (found.between_pieces) {
+          word.role = Role::none;
+          doubt = Doubt::unlearned;
+        } else if (found.live) {
           word.lessons -= word.lessons != 0 ? 1 : 0;
           always_alert_ |= found.block->resource() != Resource::device_memory;
         } else if (found.block == nullptr || doubt == Doubt::unlearned) {

@@ -50,6 +50,7 @@ Queue& Order::add(uint64_t key, const StreamFacts& facts) {
   open_.emplace(key, &queue);
   spare_.pop_back();
   queue.facts_ = facts;
+  queue.was_captured_ = false;
   for (auto& launch : queue.launches_) launch.store({}, std::memory_order_relaxed);
   queue.key_.store(key, std::memory_order_relaxed);
   return queue;
@@ -187,6 +188,11 @@ Clock Order::clock_of(uint64_t event) {
   return known != events_.end() ? known->second.clock : Clock();
 }
 
+bool Order::knows_event(uint64_t event) {
+  const std::lock_guard lock(lock_);
+  return events_.contains(event);
+}
+
 void Order::share_event(uint64_t event) {
   const std::lock_guard lock(lock_);
   Event& shared = events_[event];
@@ -311,6 +317,16 @@ bool Order::is_finished(Moment moment) {
 bool Order::is_blind_now(const Queue& queue) {
   const std::lock_guard lock(lock_);
   return waits_blindly(queue);
+}
+
+void Order::mark_captured(uint64_t key) {
+  const std::lock_guard lock(lock_);
+  if (const auto known = open_.find(key); known != open_.end()) known->second->was_captured_ = true;
+}
+
+bool Order::was_captured(Moment moment) {
+  const std::lock_guard lock(lock_);
+  return queue_at(moment).was_captured_;
 }
 
 ledger::Stream Order::stream_at(Moment moment) {

@@ -68,6 +68,7 @@ class alignas(64) Queue {
   Moment finished_ = 0;
   std::atomic<Moment> excused_{0};  // finished, or the program may know so by means that cannot be followed
   Moment blind_ = 0;                // its latest wait for something that cannot be followed
+  bool was_captured_ = false;
   Clock after_;
   size_t place_ = kIdle;             // among the busy
   std::atomic<uint32_t> askers_{0};  // threads that are asking the driver about its stream
@@ -99,6 +100,7 @@ class Order {
   bool wait(Queue& queue, uint64_t event);
   bool finish_event(uint64_t event);
   Clock clock_of(uint64_t event);
+  bool knows_event(uint64_t event);
   // From now on others can record it and wait for it, unseen.
   void share_event(uint64_t event);
   void forget_event(uint64_t event);
@@ -121,6 +123,10 @@ class Order {
   bool is_finished(Moment moment);
   bool is_blind(const Queue& queue) { return ever_blind_.load(std::memory_order_relaxed) && is_blind_now(queue); }
   bool any_busy() const { return any_busy_.load(std::memory_order_relaxed); }
+
+  // Of the stream in which a capture begins.
+  void mark_captured(uint64_t key);
+  bool was_captured(Moment moment);
 
   ledger::Stream stream_at(Moment moment);
   // The answer of `ask`, during which the stream is not destroyed. False if it is already.

@@ -68,7 +68,7 @@ void Tracker::install(const Caller& caller, Entry& entry, Site& site, const ledg
   slot.kept = content.kept;
   slot.watched = content.watched;
   ledger::publish(slot.live, 1);
-  if (follows_order_ && is_named_by_work(site.key.resource))
+  if (indexes_ && is_named_by_work(site.key.resource))
     node.block = blocks_.add(node.block, subject_of(slot, site.key), restored);
   if (owner != nullptr) node.join(owner->members[Shard::number_of(entry.hash)]);
   usage_.change(caller.thread.account, site, {1, static_cast<int64_t>(content.bytes)}, caller.time);

@@ -64,8 +64,13 @@ class Tracker {
     Node* node;
   };
 
-  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock, bool follows_order = true)
-      : follows_order_(follows_order), ledger_(ledger), usage_(ledger), incidents_(ledger), ipc_(ledger, clock) {}
+  Tracker(ledger::Ledger& ledger, IpcLog::Clock clock, bool follows_order = true, bool follows_pools = false)
+      : follows_order_(follows_order),
+        indexes_(follows_order || follows_pools),
+        ledger_(ledger),
+        usage_(ledger),
+        incidents_(ledger),
+        ipc_(ledger, clock) {}
 
   void acquire(const Caller& caller, const Acquisition& what);
   // A release is claimed before it is forwarded. Then it is confirmed, or the resource is put back as explained.
@@ -113,7 +118,7 @@ class Tracker {
   uint32_t new_checkpoint() { return ++checkpoint_; }
 
   bool follows_order() const { return follows_order_; }
-  // Without that, these three stay empty.
+  // Without that these three stay empty, but for the blocks that pools need.
   Order& order() { return order_; }
   Blocks& blocks() { return blocks_; }
   HeapOperands& heap_operands() { return heap_operands_; }
@@ -136,6 +141,7 @@ class Tracker {
 
   std::array<Shard, kShards> shards_;
   const bool follows_order_;
+  const bool indexes_;
   ledger::Ledger& ledger_;
   UsageBook usage_;
   Incidents incidents_;

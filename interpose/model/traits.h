@@ -33,6 +33,7 @@ constexpr bool is_named_by_work(Resource kind) {
   return is_pointer(kind) || takes_host_memory(kind) || has<&ResourceRow::maps_other_memory>(kind) ||
          is_numbered_by_context(kind);
 }
+constexpr bool is_in_pool(Resource kind) { return has<&ResourceRow::in_pool>(kind); }
 constexpr bool is_plumbing(Resource kind) { return has<&ResourceRow::plumbing>(kind); }
 
 }  // namespace gpuleak::model

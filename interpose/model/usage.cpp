@@ -23,7 +23,7 @@ namespace gpuleak::model {
   if (!exceeds(now, peak.usage)) return;
   ledger::publish(peak.usage.count, now.count);
   ledger::publish(peak.usage.bytes, now.bytes);
-  peak.time = time;
+  ledger::publish(peak.time, time);
   ledger::publish(peak.epoch, peak.epoch + 1);
 }
 
@@ -34,12 +34,25 @@ namespace gpuleak::model {
 }
 
 void UsageBook::close(Account& account) {
+  progress_.total(account.progress);
   for (size_t kind = 0; kind < kResourceKinds; ++kind) post(account.unposted[kind], totals_[kind]);
+}
+
+uint64_t UsageBook::bytes_on(Resource resource, int16_t device) {
+  uint64_t bytes = 0;
+  const std::lock_guard lock(mutex_);
+  for (Site& site : sites_) {
+    if (site.key.resource != resource || site.key.device != device) continue;
+    const std::lock_guard site_lock(site.lock);
+    bytes += site.stored->live.now.bytes;
+  }
+  return bytes;
 }
 
 void UsageBook::describe_holders(ledger::OutOfMemory& into) {
   std::map<std::pair<Id, Resource>, Usage> by_stack;
   into.totals = {};
+  bool pool_is_mapped = false;
   {
     const std::lock_guard lock(mutex_);
     for (Site& site : sites_) {
@@ -47,17 +60,19 @@ void UsageBook::describe_holders(ledger::OutOfMemory& into) {
       const Usage now = site.stored->live.now;
       const bool other_gpu = site.key.device >= 0 && into.device >= 0 && site.key.device != into.device;
       if (now.count == 0 || other_gpu) continue;
-      for (Usage* sum :
-           {&by_stack[{site.key.stack, site.counted_as}], &into.totals[static_cast<size_t>(site.counted_as)]}) {
-        sum->count += now.count;
-        sum->bytes += now.bytes;
-      }
+      const auto add_to = [&](Usage& sum) { sum = {sum.count + now.count, sum.bytes + now.bytes}; };
+      add_to(into.totals[static_cast<size_t>(site.counted_as)]);
+      const bool has_pieces = ledger::observe(site.stored->has_pieces) != 0;  // those are listed
+      pool_is_mapped |= has_pieces && site.key.resource == Resource::vmm_mapping;
+      if (!has_pieces) add_to(by_stack[{site.key.stack, site.counted_as}]);
     }
   }
   std::vector<ledger::Holder> holders;
   for (const auto& [key, usage] : by_stack) {
     if (row_of(key.second).only_address_space || row_of(key.second).maps_other_memory) continue;
     if (row_of(key.second).has_contents) continue;  // those are listed
+    // The pieces of expandable segments are cut from their mappings.
+    if (key.second == Resource::vmm_allocation && pool_is_mapped) continue;
     holders.push_back({usage, key.first, key.second});
   }
   into.holders = {};

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "interpose/model/timeline.h"
+#include "interpose/model/trend.h"
 #include "interpose/system/spin_lock.h"
 
 namespace gpuleak::model {
@@ -27,6 +28,7 @@ struct alignas(64) Site {
   SiteKey key{};
   ledger::Ref<ledger::Site> stored;
   Sampler sampler;
+  TrendKeeper trend;
   Resource counted_as = Resource::unknown;
   system::SpinLock lock;
 };
@@ -42,11 +44,12 @@ struct Account {
   std::array<Site*, 256> recent{};
   std::array<Delta, kResourceKinds> unposted{};
   uint64_t changes = 0;
+  Tally progress;
 };
 
 class UsageBook {
  public:
-  explicit UsageBook(ledger::Ledger& ledger) : ledger_(ledger), header_(ledger.header()) {}
+  explicit UsageBook(ledger::Ledger& ledger) : ledger_(ledger), header_(ledger.header()), progress_(ledger) {}
 
   Site& site(Account& account, SiteKey key) {
     Site*& recent = account.recent[mix(key.packed()) % account.recent.size()];
@@ -58,6 +61,8 @@ class UsageBook {
   // Posts what a thread has left, when it ends.
   void close(Account& account);
 
+  ProgressMeter& progress() { return progress_; }
+  uint64_t bytes_on(Resource resource, int16_t device);
   // The largest holders, and the total of each resource.
   void describe_holders(ledger::OutOfMemory& into);
 
@@ -84,6 +89,7 @@ class UsageBook {
 
   ledger::Ledger& ledger_;
   ledger::Header& header_;
+  ProgressMeter progress_;
   std::array<Total, kResourceKinds> totals_;
   std::mutex mutex_;
   std::deque<Site> sites_;
@@ -92,6 +98,7 @@ class UsageBook {
 inline void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time) {
   const auto kind = static_cast<size_t>(site.counted_as);
   const ledger::Peak& peak = header_.peaks[kind];
+  const Reading progress = progress_.read(account.progress);
   {
     const std::lock_guard lock(site.lock);
     ledger::Site& stored = *site.stored;
@@ -100,8 +107,15 @@ inline void UsageBook::change(Account& account, Site& site, Delta delta, uint64_
       stored.at_peak = stored.live.now;
       stored.peak_epoch = epoch;
     }
+    site.trend.catch_up(stored.trend, progress, stored.live.now);
     stored.live.now.count += static_cast<uint64_t>(delta.count);
     stored.live.now.bytes += static_cast<uint64_t>(delta.bytes);
+    if (delta.count > 0) {
+      site.trend.acquired(ledger_, stored.trend, time, stored.live.now);
+    } else if (!release_waits(site.key.resource)) {
+      // What costs nothing to release is each step's scratch. The rest counts as kept until some work goes without it.
+      site.trend.lower_floor(stored.live.now);
+    }
   }
 
   Delta& unposted = account.unposted[kind];

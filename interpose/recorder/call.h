@@ -50,10 +50,23 @@ class Call {
 
   // The first use takes the stack.
   [[gnu::always_inline]] model::Caller caller() {
-    if (stack_ == 0) state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id_);
+    if (stack_ == 0)
+      state_->stored->stack = stack_ = recorder_->stacks.capture(state_->workspace, name_id_, lent_frames_);
     return {state_->thread, stack_, time_};
   }
   model::Caller caller_without_stack() const { return {state_->thread, stack_, time_}; }
+
+  // They serve if this thread runs no Python.
+  void lend_python_frames(ledger::Id frames) { lent_frames_ = frames; }
+
+  void count_progress(bool is_work) { tracker().usage().progress().count(state_->thread.account.progress, is_work); }
+  // Before an acquisition.
+  void count_pause() {
+    if (!std::exchange(this_thread.paused, false)) [[likely]]
+      return;
+    ++state_->thread.account.progress.turns;
+    count_progress(false);
+  }
 
   // Hands an event to the checks.
   [[gnu::always_inline]] void tell(const auto& event) { recorder_->checks.tell(*this, event); }
@@ -91,6 +104,7 @@ class Call {
   uint64_t time_ = 0;
   ledger::Id name_id_ = 0;
   ledger::Id stack_ = 0;
+  ledger::Id lent_frames_ = 0;
   ledger::Id outer_call_ = 0;
   ledger::Id outer_stack_ = 0;
 };

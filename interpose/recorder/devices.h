@@ -32,6 +32,13 @@ class Devices {
     uint64_t due = sample_due_.load(std::memory_order_relaxed);
     return now >= due && sample_due_.compare_exchange_strong(due, UINT64_MAX);
   }
+  // After a change that should not go unseen in a short run.
+  void sample_soon() {
+    uint64_t due = sample_due_.load(std::memory_order_relaxed);
+    if (due != UINT64_MAX) sample_due_.compare_exchange_strong(due, 0);
+  }
+  // The GPU's size as `reserved`, and the latest sample as `used`.
+  record::PoolUsage latest(int16_t ordinal) const;
   // `cost` is how long the driver took to answer: a slow one is asked less often.
   void sampled(int16_t ordinal, std::optional<uint64_t> used_bytes, uint64_t now, uint64_t cost);
 

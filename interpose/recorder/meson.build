@@ -8,6 +8,7 @@ recorder_lib = static_library(
   'options.cpp',
   'recorder.cpp',
   'report_files.cpp',
+  'reserves.cpp',
   'summary.cpp',
   'tests.cpp',
   'threads.cpp',

@@ -22,11 +22,6 @@ std::string value_of(const char* name) {
   return value != nullptr ? value : "";
 }
 
-// Shells define a setenv of their own, which is not ready before main.
-void set_variable(const char* name, const std::string& value) {
-  loader::NextDefinition<int(const char*, const char*, int)>("setenv").get()(name, value.c_str(), 1);
-}
-
 bool flag(const char* name, bool otherwise) {
   const std::string value = value_of(name);
   return value.empty() ? otherwise : !means_off(value.c_str());
@@ -57,7 +52,8 @@ Options read_options() {
   read.run_id = value_of(variable::kRunId.name);
   read.run_socket = value_of(variable::kRunSocket.name);
   read.started_by_run = value_of(variable::kRunParent.name) == std::to_string(getppid());
-  read.tensors = flag(variable::kTensors.name, false);
+  read.pools = flag(variable::kPools.name, false);
+  read.tensors = read.pools || flag(variable::kTensors.name, false);
   read.patch = flag(variable::kPatch.name, true);
   read.order = flag(variable::kOrder.name, true);
   read.follow = flag(variable::kFollow.name, false);
@@ -84,6 +80,11 @@ const Options& options() {
   const auto* read = new Options(read_options());
   if (!known.compare_exchange_strong(expected, read)) delete read;
   return *known;
+}
+
+// Shells define a setenv of their own, which is not ready before main.
+void set_variable(const char* name, const std::string& value) {
+  loader::NextDefinition<int(const char*, const char*, int)>("setenv").get()(name, value.c_str(), 1);
 }
 
 void export_folders() {

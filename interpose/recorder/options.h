@@ -14,7 +14,8 @@ struct Options {
   std::string run_id;
   std::string run_socket;
   bool started_by_run = false;
-  bool tensors = false;
+  bool pools = false;
+  bool tensors = false;  // also with `pools`
   bool patch = true;
   bool order = true;
   bool follow = false;
@@ -29,6 +30,8 @@ const Options& options();
 // Of a switch's value.
 bool means_off(const char* value);
 
+// Only while there is one thread.
+void set_variable(const char* name, const std::string& value);
 // Lets the programs that this one starts share its folders, wherever they start. Only while there is one thread.
 void export_folders();
 // True once for each rank: its children, which inherit its variables, get false. Only while there is one thread.

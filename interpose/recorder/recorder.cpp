@@ -24,10 +24,11 @@ Recorder::Recorder(bool libunwind)
       identity(identify_process()),
       files(identity),
       ledger(files.storage()),
-      tracker(ledger, system::precise_now, options().order),
+      tracker(ledger, system::precise_now, options().order, options().tensors),
       vmm_memory(tracker, system::is_marked_descriptor),
       stacks(ledger),
       devices(ledger),
+      reserves(ledger),
       threads(ledger, tracker.usage(), generation),
       tests(ledger, generation),
       inherited_(latest_) {
@@ -38,6 +39,7 @@ Recorder::Recorder(bool libunwind)
   header.start_unix_time = system::nanoseconds(CLOCK_REALTIME);
   header.forked = static_cast<uint8_t>(inherited_ != nullptr);
   header.tensors_tracked = static_cast<uint8_t>(options().tensors);
+  header.pools_tracked = static_cast<uint8_t>(options().pools);
   header.order_unchecked = static_cast<uint8_t>(!options().order);
   header.libunwind = static_cast<uint8_t>(libunwind);
   ledger.notice(ledger::Topic::identity, record::marker_text(identity));
@@ -116,6 +118,12 @@ void Recorder::mark_exec(bool under_way) {
 void Recorder::catch_up() {
   vmm_memory.forget_closed({threads.current().thread, 0, system::coarse_now()}, true);
   vmm_memory.expose_leaks();
+  tracker.usage().progress().total(threads.current().thread.account.progress);
+  const struct {
+    model::Tracker& model;
+    model::Tracker& tracker() const { return model; }
+  } no_call{tracker};
+  checks.tell(no_call, checks::CatchingUp{});
   tests.label();  // a test that ends the process is unfinished, whether or not it called CUDA
 }
 

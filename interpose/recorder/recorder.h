@@ -1,6 +1,7 @@
 // All that one process records. It starts at the first use of CUDA and is never destroyed.
 #pragma once
 #include "interpose/checks/all.h"
+#include "interpose/model/aliases.h"
 #include "interpose/model/captures.h"
 #include "interpose/model/graph_contexts.h"
 #include "interpose/model/graph_memory.h"
@@ -9,7 +10,9 @@
 #include "interpose/model/primary_retains.h"
 #include "interpose/model/vmm_memory.h"
 #include "interpose/recorder/devices.h"
+#include "interpose/recorder/own_pools.h"
 #include "interpose/recorder/report_files.h"
+#include "interpose/recorder/reserves.h"
 #include "interpose/recorder/tests.h"
 #include "interpose/recorder/threads.h"
 
@@ -55,6 +58,7 @@ class Recorder {
   ReportFiles files;
   ledger::Ledger ledger;
   model::Tracker tracker;
+  model::Aliases aliases;
   model::Captures captures;
   model::GraphContexts graph_contexts;
   model::GraphMemory graph_memory;
@@ -65,6 +69,8 @@ class Recorder {
   checks::All checks;
   stack::StackDepot stacks;
   Devices devices;
+  Reserves reserves;
+  OwnPools own_pools;
   Threads threads;
   Tests tests;
 

@@ -50,7 +50,8 @@ std::string summarise(const record::Process& process) {
     if (stack && late_destroy && known.made_by_library(*stack)) continue;  // a framework's cached handle
     if (!stack || is_routine(incident.resource, process.stacks[*stack])) continue;
     // It takes the kernel's types, or a verdict on the library, to tell whether these are faults.
-    if (incident.use && incident.use->doubt > Doubt::in_struct) continue;
+    if (incident.use && incident.use->doubt > Doubt::in_struct && incident.use->doubt != Doubt::reuse_in_struct)
+      continue;
     if (process.stacks[*stack].call == "free" && incident.kind == Kind::freed_while_registered && incident.acquired &&
         known.made_by_library(*incident.acquired))
       continue;
@@ -59,7 +60,10 @@ std::string summarise(const record::Process& process) {
     if (incident.kind != Kind::leak || is_usual_at_exit(incident.resource, incident.count)) continue;
     if (!known.made_by_library(*stack)) leaks += incident.count;
   }
-  for (const record::OutOfMemory& failure : process.out_of_memory) refusals += failure.count - failure.recovered;
+  for (const record::OutOfMemory& failure : process.out_of_memory) {
+    if (!record::went_on_after(failure, process) || !known.made_by_library(failure.stack))
+      refusals += failure.count - failure.recovered;
+  }
   std::string text;
   add_count(text, violations, "call out of order", "calls out of order");
   add_count(text, leaks, "resource never released", "resources never released");

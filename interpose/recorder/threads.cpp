@@ -36,6 +36,7 @@ ThreadState& Threads::add_this_thread() {
   spare_.pop_back();
   state.stored->id = state.thread.id = static_cast<uint32_t>(syscall(SYS_gettid));
   state.thread_pointer = own_thread_pointer();
+  ++state.thread.account.progress.turns;
   if (key_) pthread_setspecific(*key_, &state);
   this_thread.state = &state;
   return state;

@@ -45,7 +45,8 @@ struct ThisThread {
   uint32_t library_handle;  // the one being made or planned
   int32_t keep_depth;
   uint32_t runtime_hook_depth;
-  bool busy;  // inside the recorder: a hook now is a signal handler's, or that of something that the recorder called
+  bool paused;  // it has slept since its latest acquisition
+  bool busy;    // inside the recorder: a hook now is a signal handler's, or that of something that the recorder called
 };
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThisThread this_thread{};
 

@@ -28,6 +28,9 @@ class Interpreter {
 
   bool supported() const { return layout_ != nullptr; }
   std::string version() const;
+  bool is_ending() const {
+    return supported() && __atomic_load_n(finalizing_thread_state_, __ATOMIC_RELAXED) != nullptr;
+  }
 
   // Innermost frame first; 0 if unsupported or this thread runs no Python. It does not allocate.
   size_t walk(std::span<RawFrame> out) const noexcept;

@@ -17,7 +17,7 @@ std::string_view as_text(std::span<const Item> items) {
 
 }  // namespace
 
-Id StackDepot::capture(Workspace& workspace, Id call) {
+Id StackDepot::capture(Workspace& workspace, Id call, Id lent_frames) {
   if (const uint64_t unloads = unloads_.load(std::memory_order_relaxed); unloads != workspace.unloads_seen) {
     workspace.memo.clear();
     workspace.unloads_seen = unloads;
@@ -25,14 +25,19 @@ Id StackDepot::capture(Workspace& workspace, Id call) {
   const void* frame = __builtin_frame_address(0);
   Id native = workspace.memo.recall(frame);
   if (native == 0) native = unwind_and_remember(workspace, frame);
-  const python::Interpreter* interpreter = python_.interpreter();
-  const Id python = interpreter != nullptr ? capture_python(workspace, *interpreter) : 0;
+  Id python = python_frames(workspace);
+  if (python == 0) python = lent_frames;
 
   Workspace::Recent& recent = workspace.recent[((call + native * 31 + python * 1021) * 0x9e3779b9U) >> 24];
   if (recent.parts[0] != call || recent.parts[1] != native || recent.parts[2] != python) {
     replace_recent(workspace, recent, {call, native, python});
   }
   return recent.stack;
+}
+
+Id StackDepot::python_frames(Workspace& workspace) {
+  const python::Interpreter* interpreter = python_.interpreter();
+  return interpreter != nullptr ? capture_python(workspace, *interpreter) : 0;
 }
 
 Id StackDepot::unwind_and_remember(Workspace& workspace, const void* frame) {

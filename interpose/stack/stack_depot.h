@@ -38,8 +38,11 @@ class StackDepot {
  public:
   explicit StackDepot(ledger::Ledger& ledger) : ledger_(ledger), python_(ledger), modules_(ledger) {}
 
-  // `call` is the text that names the hooked function.
-  [[gnu::noinline]] Id capture(Workspace& workspace, Id call);
+  // `call` is the text that names the hooked function. `lent_frames` serve a thread that runs no Python.
+  [[gnu::noinline]] Id capture(Workspace& workspace, Id call, Id lent_frames = 0);
+  // This thread's, or 0.
+  Id python_frames(Workspace& workspace);
+  bool python_is_ending() const { return python_.interpreter() != nullptr && python_.interpreter()->is_ending(); }
   // Other code may now be loaded at remembered addresses.
   void forget_addresses() { ++unloads_; }
   void forget_unloaded_python() { python_.survey(); }

@@ -11,8 +11,8 @@
 namespace gpuleak::report {
 namespace {
 
-// c10::reportMemoryUsageToProfiler, whose name would mean nothing to a user.
-constexpr std::string_view kTensorHook = "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE";
+// c10::reportMemoryUsageToProfiler and its kin, whose names would mean nothing to a user.
+constexpr std::string_view kTensorHooks = "_ZN3c1027report";
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::ranges::find(names, name) != names.end();
@@ -125,7 +125,7 @@ std::string mark_calls_for_caller(std::span<Frame> frames, const KnownLibraries&
 }
 
 std::string name_called(std::string_view hooked, std::span<const Frame> frames) {
-  std::string call(hooked == kTensorHook ? kTensorCall : hooked);
+  std::string call(hooked.starts_with(kTensorHooks) ? kTensorCall : hooked);
   for (const Frame& frame : frames) {
     if (!is_passed_over(frame.role) || frame.role == Role::allocator) break;
     if (frame.role == Role::system || !has_api_prefix(frame.function, "cuda")) continue;

@@ -60,6 +60,15 @@ void find_keeper(Origin& origin, const Trace& trace, const KnownLibraries& libra
   }
 }
 
+const Library* pool_of(const Origin& origin, const Trace& trace, const KnownLibraries& libraries) {
+  if (origin.library != nullptr && origin.library->pool && origin.library->pool_code.empty()) return origin.library;
+  for (const Frame& frame : std::span(trace.frames).first(trace.site.value_or(trace.frames.size()))) {
+    const Library* library = frame.library.empty() ? nullptr : libraries.named(frame.library);
+    if (library != nullptr && library->fills_pool(frame.function)) return library;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 Place Origins::place_of_site(const Trace& trace, const Modules& modules) {
@@ -88,7 +97,7 @@ void Origins::settle_site(Origin& origin, Trace trace, const Modules& modules) {
     const Frame& site = *trace.site_frame();
     if (libraries_.named_as_wrapper(qualified_name(site.function)) == false) break;
     const SourceCall call = frames_.call_of(trace, *trace.site, modules);
-    if (!is_named_like_wrapper(trace, call)) {
+    if (!is_pools_own_code(trace) && !is_named_like_wrapper(trace, call)) {
       origin.may_be_wrapper = call.may_hand_out;
       origin.line = line_key(site);
       origin.calling_line = line_key(trace.frames[*caller]);
@@ -119,6 +128,7 @@ Origin Origins::make_origin(const record::Stack& stack, const Modules& modules, 
   origin.phase = phase_of(trace);
   origin.runtimes_own = may_be_runtimes_own(trace);
   origin.lost_its_frame = stack.python.empty() && ends_in_tail_call(trace, libraries_);
+  origin.pool = pool_of(origin, trace, libraries_);
   find_keeper(origin, trace, libraries_);
   settle_site(origin, std::move(trace), modules);
   return origin;

@@ -22,6 +22,7 @@ struct Origin {
   bool runtimes_own = false;    // see may_be_runtimes_own
   bool lost_its_frame = false;  // see ends_in_tail_call
 
+  const Library* pool = nullptr;    // whose pool made this call for itself
   const Library* keeper = nullptr;  // the allocator whose shutdown releases what this acquires
   bool starts_keeper = false;
 

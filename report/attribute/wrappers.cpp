@@ -29,7 +29,27 @@ bool means_allocation(std::string_view word) {
   return (word.ends_with("alloc") || word.ends_with("allocate")) && !means_release(word);
 }
 
+bool tells_of_piece(std::string_view call) { return call.starts_with("gpuleak_pool_") || call.starts_with("nvtxMem"); }
+
+std::string class_of(const Frame& frame) {
+  const std::string name = qualified_name(frame.function);
+  const size_t end = name.rfind("::");
+  return end != std::string::npos ? name.substr(0, end) : "";
+}
+
 }  // namespace
+
+bool is_pools_own_code(const Trace& trace) {
+  if (!tells_of_piece(trace.call)) return false;
+  const auto inner = std::span(trace.frames).first(*trace.site);
+  const auto teller = std::ranges::find(inner, Role::allocator, &Frame::role);
+  if (teller == inner.end()) return true;
+  // So are the other methods of its class. A namespace, whose name is seldom a capital's, may hold its users too.
+  const std::string name = class_of(*teller);
+  const size_t last_part = name.rfind(':') + 1;
+  return teller->guessed && !name.empty() && std::isupper(static_cast<unsigned char>(name[last_part])) != 0 &&
+         name == class_of(*trace.site_frame());
+}
 
 std::optional<size_t> caller_of_site(const Trace& trace) {
   const Frame* site = trace.site_frame();
@@ -47,11 +67,12 @@ bool is_named_like_wrapper(const Trace& trace, const SourceCall& call) {
   const std::string& function = trace.site_frame()->function;
   const std::vector<std::string> called = parts_of_name(trace.call);
   const std::vector<std::string> name = parts_of_name(lasting_name(function));
-  const bool releases = std::ranges::any_of(called, means_release);
+  const bool releases = std::ranges::any_of(called, means_release) || trace.call == "nvtxMemRegionsUnregister";
   if (releases) {
     return call.uses_parameter && (std::ranges::any_of(name, means_release) || has_word(function, "operator delete"));
   }
-  const bool allocates = std::ranges::any_of(called, means_allocation) || trace.call == "cuMemCreate";
+  const bool allocates =
+      std::ranges::any_of(called, means_allocation) || is_any_of(trace.call, {"cuMemCreate", "nvtxMemRegionsRegister"});
   return allocates && call.may_hand_out &&
          (std::ranges::any_of(name, means_allocation) || has_word(function, "operator new"));
 }

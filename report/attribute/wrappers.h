@@ -14,4 +14,7 @@ bool is_named_like_wrapper(const Trace& trace, const SourceCall& call);
 // `origins` is by the process's stacks.
 std::set<LineKey> lines_used_like_wrappers(const record::Process& process, const std::vector<const Origin*>& origins);
 
+// Whether the site is the code of a pool that tells of its pieces.
+bool is_pools_own_code(const Trace& trace);
+
 }  // namespace gpuleak::report

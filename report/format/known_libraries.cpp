@@ -92,6 +92,7 @@ void read_setting(Library& library, const SettingLine& line) {
   if (key == "symbol") return append_words(library.symbols, value);
   if (key == "source") return append_words(library.sources, value);
   if (key == "for-caller") return append_words(library.for_caller, value);
+  if (key == "pool-code") return append_words(library.pool_code, value);
   if (key == "start-up") return append_words(library.start_up, value);
   if (key == "until-shutdown") return append_words(library.until_shutdown, value);
   if (key == "module-if") {
@@ -103,6 +104,10 @@ void read_setting(Library& library, const SettingLine& line) {
   } else if (key == "pool") {
     library.pool = lower_case(value) != "no";
     library.pool_advice = lower_case(value) == "yes" ? "" : value;
+  } else if (key == "pool-switch") {
+    library.pool_switch = value;
+  } else if (key == "pool-events") {
+    library.pool_events = read_yes_or_no(key, value, line);
   } else if (key == "objects") {
     library.objects = read_objects(value, line);
   } else if (key == "caches") {
@@ -120,7 +125,7 @@ void read_setting(Library& library, const SettingLine& line) {
   } else {
     line.reject("unknown key '" + key +
                 "'; use module, module-if, function, symbol, source, for-caller, objects, caches, ipc-cache, pool, "
-                "regions, start-up, until-shutdown, shutdown or role");
+                "pool-code, pool-switch, pool-events, regions, start-up, until-shutdown, shutdown or role");
   }
 }
 
@@ -135,6 +140,8 @@ bool Library::has_call(const std::string& function) const {
 }
 
 bool Library::acts_for_caller(const std::string& function) const { return matches_function(for_caller, function); }
+
+bool Library::fills_pool(const std::string& function) const { return matches_function(pool_code, function); }
 
 bool Library::starts_up(const std::string& function) const { return matches_function(start_up, function); }
 

@@ -27,6 +27,7 @@ struct Library {
 
   [[nodiscard]] bool has_call(const std::string& function) const;
   [[nodiscard]] bool acts_for_caller(const std::string& function) const;
+  [[nodiscard]] bool fills_pool(const std::string& function) const;
   [[nodiscard]] bool starts_up(const std::string& function) const;
   [[nodiscard]] bool keeps_until_shutdown(const std::string& function) const;
   // Whether a pointer in its data is one that the program has, and could release.
@@ -45,6 +46,9 @@ struct Library {
   std::string ipc_cache;  // the setting that turns it off
   bool pool = false;
   std::string pool_advice;
+  std::vector<std::string> pool_code;  // what takes the pool's blocks; without it, all of the library does
+  std::string pool_switch;             // by which --pools turns it off
+  bool pool_events = false;            // it records a block's own event when the block comes back
   bool regions = false;  // it runs the program's parallel regions, and never calls the CUDA runtime itself
   // What an allocator acquires under these functions is released by one call, `shutdown`.
   std::vector<std::string> start_up;

@@ -54,7 +54,8 @@ struct alignas(kGranule) Header {
   uint64_t pid_namespace;
   uint8_t order_unchecked;
   uint8_t kernel_arguments_unseen;
-  std::array<uint8_t, 46> unused;
+  uint8_t pools_tracked;
+  std::array<uint8_t, 45> unused;
   std::array<Peak, kResourceSlots> peaks;
 };
 
@@ -79,6 +80,9 @@ enum class Type : uint32_t {
   label,
   test,
   launch,
+  progress,
+  floors,
+  pool,
 };
 
 struct Prefix {
@@ -166,6 +170,31 @@ struct Timeline {
   Padding<4> padding;
 };
 
+struct Progress {
+  static constexpr Type kType = Type::progress;
+  Prefix prefix;
+  record::Progress total;
+  uint64_t steps;  // that the program has marked
+};
+
+// When the points are used up, each two become one.
+struct Floors {
+  static constexpr Type kType = Type::floors;
+  Prefix prefix;
+  uint64_t filled;
+  std::array<record::TrendPoint, 32> points;
+};
+
+// As record::Trend.
+struct Trend {
+  record::Progress changed;
+  Usage before_change;
+  record::TrendPoint latest;
+  uint64_t steps;
+  Id floors;        // none while every floor was zero
+  uint32_t marked;  // it counts the steps that the program marks
+};
+
 struct Site {
   static constexpr Type kType = Type::site;
   Prefix prefix;
@@ -179,6 +208,19 @@ struct Site {
   uint64_t peak_epoch;
   Id released;  // the stack of its latest release
   Padding<4> padding;
+  Trend trend;
+  uint64_t has_pieces;
+};
+
+struct Pool {
+  static constexpr Type kType = Type::pool;
+  Prefix prefix;
+  int16_t device;
+  PoolKind kind;
+  std::array<uint8_t, 5> unused;
+  record::PoolUsage peak;
+  Timeline reserved;
+  Timeline used;
 };
 
 struct Test {
@@ -205,6 +247,7 @@ struct Label {
   Root root;
   uint8_t may_be_singleton;
   Padding<1> padding;
+  uint32_t came_back;
 };
 
 // Values of Slot::explained, each a reason why the resource is no leak.
@@ -320,6 +363,7 @@ struct OutOfMemory {
   Resource resource;
   Padding<5> padding;
   std::array<Usage, kResourceSlots> totals;
+  record::Progress at;
 };
 
 struct Device {

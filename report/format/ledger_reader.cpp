@@ -67,6 +67,7 @@ class Reader {
     process_.driver_version = header.driver_version;
     process_.unwinder = header.libunwind != 0 ? "libunwind" : "glibc";
     process_.tensors_tracked = header.tensors_tracked != 0;
+    process_.pools_tracked = header.pools_tracked != 0;
     process_.order_unchecked = header.order_unchecked != 0;
     process_.kernel_arguments_unseen = header.kernel_arguments_unseen != 0;
     process_.ipc_dropped = header.ipc_dropped;
@@ -87,6 +88,8 @@ class Reader {
       case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
       case Type::thread: return add(view_.get<ledger::Thread>(id));
       case Type::launch: return add(view_.get<ledger::Launch>(id));
+      case Type::progress: return add(view_.get<ledger::Progress>(id));
+      case Type::pool: return add(view_.get<ledger::Pool>(id));
       case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
     }
@@ -118,9 +121,29 @@ class Reader {
     add_release(site);
     const auto& peak = view_.header().peaks.at(static_cast<size_t>(counted_as(checked(site.resource), site.device)));
     const Usage at_peak = site.peak_epoch == peak.epoch ? site.at_peak : site.live.now;
-    if (site.live.series == 0 && site.live.now.count == 0 && at_peak.count == 0) return;
-    process_.sites.push_back(
-        {stack(site.stack), site.resource, site.device, site.kept != 0, at_peak, series(site.live)});
+    const bool rose = site.trend.floors != 0 && checkpoint_ == 0;
+    if (site.live.series == 0 && site.live.now.count == 0 && at_peak.count == 0 && !rose) return;
+    process_.sites.push_back({stack(site.stack), site.resource, site.device, site.kept != 0, at_peak, series(site.live),
+                              trend(site.trend), site.has_pieces != 0});
+  }
+
+  // It comes before every site.
+  void add(const ledger::Progress& progress) {
+    process_.progress = progress.total;
+    process_.marked_steps = progress.steps;
+  }
+
+  std::optional<Trend> trend(const ledger::Trend& stored) const {
+    if (stored.steps == 0 || (stored.marked != 0) != (process_.marked_steps != 0)) return std::nullopt;
+    Trend result{stored.steps, {}, stored.latest, stored.changed, stored.before_change};
+    if (stored.floors == 0) return result;
+    const auto floors = view_.get<ledger::Floors>(stored.floors);
+    result.floors.assign(floors.points.begin(), floors.points.begin() + std::min(floors.filled, floors.points.size()));
+    return result;
+  }
+
+  void add(const ledger::Pool& pool) {
+    process_.pools.push_back({checked(pool.kind), pool.device, pool.peak, series(pool.reserved), series(pool.used)});
   }
 
   void add(const ledger::Slot& slot) {
@@ -172,6 +195,7 @@ class Reader {
                                       failure.recovered, failure.request, failure.gpu_free, failure.gpu_total,
                                       failure.driver_pool, failure.tensor_pool, std::move(holders), std::move(totals),
                                       failure.thread, failure.time});
+    if (process_.progress) process_.out_of_memory.back().at = failure.at;
   }
 
   void add(const ledger::Device& device) {
@@ -252,6 +276,7 @@ class Reader {
     holding.name = view_.text(said.name);
     holding.held_by_descriptor = said.held_by_descriptor != 0;
     holding.test = test(said.test);
+    holding.came_back = said.came_back != 0;
     holding.reach = checked(said.reach);
     holding.root = checked(said.root);
     holding.root_symbol = view_.text(said.root_symbol);

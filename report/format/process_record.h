@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "report/format/kinds.h"
+#include "report/format/pool_kinds.h"
 #include "report/format/reach.h"
 #include "report/format/work.h"
 
@@ -90,6 +91,7 @@ struct Holding {
   uint64_t time = 0;
   bool held_by_descriptor = false;  // VMM memory that was released, but whose exported descriptor is still open
   std::optional<TestIndex> test{};  // in which it was acquired
+  bool came_back = false;           // an event that was made right after it has been recorded, as by CUB's cache
 
   // From the search at a normal exit.
   Reach reach = Reach::unknown;
@@ -161,6 +163,31 @@ struct Series {
   Usage last;
 };
 
+// How far a process has got.
+struct Progress {
+  uint64_t calls = 0;  // launches, copies and memsets, and pauses before an acquisition
+  uint64_t work = 0;   // those that do more than fill new memory
+  uint64_t turns = 0;  // signs that a step has ended: a wait for the GPU, a pause, a backward pass, a new thread
+};
+
+// Once a process marks its steps, trends count only those.
+constexpr Progress in_steps(uint64_t steps) { return {steps, steps, steps}; }
+
+struct TrendPoint {
+  Progress at;
+  uint64_t time = 0;
+  Usage held;
+};
+
+// What a site held, by its steps: the acquisitions that came after some progress.
+struct Trend {
+  uint64_t steps = 0;
+  std::vector<TrendPoint> floors;  // evenly many steps apart, each with the least that was held up to the next
+  TrendPoint latest;               // step, with what was held after it
+  Progress changed;                // at its latest acquisition or release
+  Usage before_change;             // what was held when the progress got there
+};
+
 // Everything ever acquired by one stack. Several entries can share a stack (one for each thread): add them up.
 struct Site {
   StackIndex stack = 0;
@@ -169,6 +196,8 @@ struct Site {
   bool kept = false;  // acquired inside a gpuleak_keep scope
   Usage at_peak;      // its share of the Peak of this resource
   Series live;
+  std::optional<Trend> trend{};
+  bool has_pieces = false;  // a pool was heard to hand out pieces of this
 };
 
 // The most that was held of one resource: by bytes, or by count where it has no bytes.
@@ -194,6 +223,15 @@ struct PoolUsage {
   uint64_t used = 0;
 };
 
+// A pool that says how much it has reserved, on one GPU. Its series have `bytes`.
+struct Pool {
+  PoolKind kind = PoolKind::pytorch;
+  int32_t device = -1;
+  PoolUsage peak;  // of each for itself
+  Series reserved;
+  Series used;
+};
+
 // Failed allocations of one stack, with the state at the latest.
 struct OutOfMemory {
   StackIndex stack = 0;
@@ -210,6 +248,7 @@ struct OutOfMemory {
   std::vector<ResourceTotal> totals;
   uint32_t thread = 0;
   uint64_t time = 0;
+  std::optional<Progress> at{};
 };
 
 struct Device {
@@ -276,6 +315,9 @@ struct Process {
   std::string unwinder;            // "libunwind" or "glibc"
   std::string python_unsupported;  // the version of an interpreter whose frames could not be read
   bool tensors_tracked = false;
+  bool pools_tracked = false;
+  std::optional<Progress> progress;  // 0.1.0 did not measure it
+  uint64_t marked_steps = 0;
   bool order_unchecked = false;          // it was turned off
   bool kernel_arguments_unseen = false;  // the driver did not describe some
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
@@ -293,10 +335,18 @@ struct Process {
   std::vector<Site> sites;
   std::vector<Release> releases;  // the latest of each site, for telling wrappers
   std::vector<Peak> peaks;
+  std::vector<Pool> pools;
   std::vector<OutOfMemory> out_of_memory;
   std::vector<IpcSpan> ipc;
   uint64_t ipc_dropped = 0;  // ended spans that no longer fitted
   std::vector<CallUnderWay> under_way;
 };
+
+// Whether the process got over a failed allocation. One that gives up may still do a little, to save its state.
+inline bool went_on_after(const OutOfMemory& failure, const Process& process) {
+  if (!failure.at || !process.progress || process.progress->work <= failure.at->work) return false;
+  const bool is_well = process.state == ProcessState::running || process.exit_status == 0;
+  return is_well || process.progress->work - failure.at->work > failure.at->work;
+}
 
 }  // namespace gpuleak::record

@@ -70,6 +70,7 @@ struct Fields {
     io("time", holding.time);
     io.if_set("held_by_descriptor", holding.held_by_descriptor);
     io.if_set("test", holding.test);
+    io.if_set("came_back", holding.came_back);
     io.if_set("reach", holding.reach);
     io.if_set("root", holding.root);
     io.if_set("root_symbol", holding.root_symbol);
@@ -133,6 +134,29 @@ struct Fields {
     io.check(series.interval != 0 || series.samples.empty());
   }
 
+  static void fields(auto& io, Is<Progress> auto& progress) {
+    io.describe("record_progress");
+    io.required("calls", progress.calls);
+    io.required("work", progress.work);
+    io.required("turns", progress.turns);
+  }
+
+  static void fields(auto& io, Is<TrendPoint> auto& point) {
+    io.describe("record_point");
+    io.required("at", point.at);
+    io("time", point.time);
+    io.required("held", point.held);
+  }
+
+  static void fields(auto& io, Is<Trend> auto& trend) {
+    io.describe("record_trend");
+    io.required("steps", trend.steps);
+    io.required("floors", trend.floors);
+    io.required("latest", trend.latest);
+    io.required("changed", trend.changed);
+    io.required("before_change", trend.before_change);
+  }
+
   static void fields(auto& io, Is<Site> auto& site) {
     io.describe("record_site");
     io.required("stack", site.stack);
@@ -141,6 +165,8 @@ struct Fields {
     io("kept", site.kept);
     io("at_peak", site.at_peak);
     io.required("live", site.live);
+    io.if_set("trend", site.trend);
+    io.if_set("has_pieces", site.has_pieces);
   }
 
   static void fields(auto& io, Is<Peak> auto& peak) {
@@ -169,6 +195,15 @@ struct Fields {
     io("used", pool.used);
   }
 
+  static void fields(auto& io, Is<Pool> auto& pool) {
+    io.describe("record_pool");
+    io.required("kind", pool.kind);
+    io("device", pool.device);
+    io("peak", pool.peak);
+    io("reserved", pool.reserved);
+    io("used", pool.used);
+  }
+
   static void fields(auto& io, Is<OutOfMemory> auto& failure) {
     io.describe("record_failure");
     io.required("stack", failure.stack);
@@ -185,6 +220,7 @@ struct Fields {
     io("totals", failure.totals);
     io("thread", failure.thread);
     io("time", failure.time);
+    io.if_set("at", failure.at);
   }
 
   static void fields(auto& io, Is<Device> auto& device) {
@@ -255,6 +291,9 @@ struct Fields {
     io("unwinder", process.unwinder);
     io("python_unsupported", process.python_unsupported);
     io("tensors_tracked", process.tensors_tracked);
+    io.if_set("pools_tracked", process.pools_tracked);
+    io.if_set("progress", process.progress);
+    io.if_set("marked_steps", process.marked_steps);
     io.if_set("order_unchecked", process.order_unchecked);
     io.if_set("kernel_arguments_unseen", process.kernel_arguments_unseen);
     io("late_calls_unseen", process.late_calls_unseen);
@@ -270,6 +309,7 @@ struct Fields {
     io.required("sites", process.sites);
     io.if_set("releases", process.releases);
     io("peaks", process.peaks);
+    io.if_set("pools", process.pools);
     io.required("out_of_memory", process.out_of_memory);
     io.required("ipc", process.ipc);
     io("ipc_dropped", process.ipc_dropped);

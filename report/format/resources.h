@@ -36,7 +36,7 @@ struct ResourceRow {
   std::string_view usual_because{};      // why holding any number until the exit is no fault, if it is none
   bool is_memory = false;                // its amount is a size, not a number of things
   bool occupies_gpu = false;             // in its own right: not inside another allocation, nor a view of one
-  bool in_pool = false;                  // a piece of a library's pool, which is its caller's to keep or release
+  bool in_pool = false;                  // a piece of a pool: its caller's to release, and inside another's bytes
   bool one_per_process = false;          // programs rightly leave one to the exit, and the runtime has its own
   bool one_per_peer = false;             // so there are more in a larger job
   bool bookkeeping = false;              // costs next to nothing, or is counted elsewhere: summaries leave it out

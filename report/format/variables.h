@@ -14,7 +14,8 @@ struct Variable {
 constexpr Variable kDir{"GPULEAK_DIR", "",
                         "The report folder. The default is a new `gpuleak.PROGRAM.JOB` or `gpuleak.PROGRAM.PID` in the "
                         "working directory, shared by the run's ranks and children"};
-constexpr Variable kTensors{"GPULEAK_TENSORS", "1", "Track the tensors inside PyTorch's pool"};
+constexpr Variable kPools{"GPULEAK_POOLS", "1", "Look [inside every pool](pools.md) that gpuleak can"};
+constexpr Variable kTensors{"GPULEAK_TENSORS", "1", "The same for PyTorch's alone"};
 constexpr Variable kPatch{"GPULEAK_PATCH", "0", "Patch no code, and miss some [late calls](recording.md#late-calls)"};
 constexpr Variable kOrder{"GPULEAK_ORDER", "0", "Turn off the [checks of order](order.md)"};
 constexpr Variable kFollow{
@@ -47,8 +48,12 @@ constexpr Variable kRunSocket{"GPULEAK_RUN_SOCKET", "", ""};
 // The names of the variables that a parent put back for this process, which takes them out again.
 constexpr Variable kAdded{"GPULEAK_ADDED", "", ""};
 
-inline constexpr std::array kAll{kDir,        kTensors,  kPatch,     kOrder,     kFollow, kQuiet,
-                                 kLedgerDir,  kUnwinder, kLibrary,   kRankWait,  kAlone,  kAutoDir,
-                                 kMarkedRank, kRunId,    kRunParent, kRunSocket, kAdded};
+// JAX's own switch, which kPools sets.
+constexpr const char* kJaxAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
+constexpr const char* kJaxWithoutPool = "cuda_async";
+
+inline constexpr std::array kAll{kDir,     kPools,      kTensors,  kPatch,     kOrder,     kFollow,
+                                 kQuiet,   kLedgerDir,  kUnwinder, kLibrary,   kRankWait,  kAlone,
+                                 kAutoDir, kMarkedRank, kRunId,    kRunParent, kRunSocket, kAdded};
 
 }  // namespace gpuleak::variable

@@ -11,11 +11,12 @@ enum class WorkKind : uint8_t { none, allocation, kernel, copy, memset, graph };
 // Why a value that looks like a resource may be no use of it.
 enum class Doubt : uint8_t {
   none,
-  in_struct,   // a word of a struct, though one that always was null or live
-  unlearned,   // a word of a struct that may be padding or an unused slot
-  range_end,   // it is also the end of what an earlier argument points into
-  range_base,  // it is also the start of a reserved range, of which other parts are mapped
-  number,      // textures and surfaces are known by small numbers
+  in_struct,        // a word of a struct, though one that always was null or live
+  unlearned,        // a word of a struct that may be padding or an unused slot
+  range_end,        // it is also the end of what an earlier argument points into
+  range_base,       // it is also the start of a reserved range, of which other parts are mapped
+  number,           // textures and surfaces are known by small numbers
+  reuse_in_struct,  // it is the pointer of the memory's next owner that lies in a struct
 };
 
 enum class StreamKind : uint8_t { none, created, legacy, per_thread };
@@ -44,8 +45,8 @@ struct Names<WorkKind> {
 
 template <>
 struct Names<Doubt> {
-  static constexpr auto all =
-      std::to_array<std::string_view>({"none", "in-struct", "unlearned", "range-end", "range-base", "number"});
+  static constexpr auto all = std::to_array<std::string_view>(
+      {"none", "in-struct", "unlearned", "range-end", "range-base", "number", "reuse-in-struct"});
 };
 
 template <>

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "report/merge/memory_summary.h"
+#include "report/merge/pool_summary.h"
 #include "report/model/findings.h"
 
 namespace gpuleak::report {
@@ -87,6 +88,7 @@ void combine_gpu(std::vector<Gpu>& gpus, Gpu more) {
     return;
   }
   known->processes += more.processes;
+  known->idle_in_pools += more.idle_in_pools;
   keep_larger(known->driver_bytes, std::move(more.driver_bytes));
   add(known->tracked_bytes, std::move(more.tracked_bytes));
   compare_with_driver(*known);
@@ -113,6 +115,8 @@ void combine(Report& total, Report more) {
   if (total.baseline.empty()) total.baseline = std::move(more.baseline);
   for (Peak& peak : more.peaks) combine_peak(total.peaks, std::move(peak));
   for (Gpu& gpu : more.gpus) combine_gpu(total.gpus, std::move(gpu));
+  for (Pool& pool : more.pools) add(total.pools, std::move(pool));
+  for (UncheckedPool& pool : more.unchecked) add(total.unchecked, std::move(pool));
 }
 
 void sort_processes(Report& report) {

@@ -74,12 +74,20 @@ void MemorySummary::add_gpu(const ProcessView& view, const record::Device& devic
   gpu.name = device.name;
   gpu.total_bytes = std::max(gpu.total_bytes, device.total_bytes);
   ++gpu.processes;
-  Curve driver = empty_curve(view.record);
-  report::add(driver, device.driver_used);
-  keep_larger(gpu.driver_bytes, to_timeline(driver.bytes, driver.step, view.record));
+  keep_larger(gpu.driver_bytes, to_timeline(device.driver_used, view.record));
   report::add(gpu.tracked_bytes, bytes_over_time(view, [&](const StackUsage& stack) {
                 return stack.device == device.ordinal && occupies_gpu(stack.resource);
               }));
+  for (const record::Pool& pool : view.record.pools) {
+    if (pool.device != device.ordinal || !row_of(pool.kind).library.empty()) continue;
+    Timeline idle = to_timeline(pool.reserved, view.record);
+    const Timeline used = bytes_over_time(view, [&](const StackUsage& stack) {
+      return stack.device == device.ordinal && stack.resource == row_of(pool.kind).hands_out;
+    });
+    for (size_t i = 0; i < idle.values.size(); ++i) idle.values[i] -= std::min(idle.values[i], used.values[i]);
+    gpu.idle_in_pools += std::ranges::max(idle.values);
+    report::add(gpu.tracked_bytes, std::move(idle));
+  }
 }
 
 void compare_with_driver(Gpu& gpu) {

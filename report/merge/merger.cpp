@@ -9,6 +9,7 @@
 #include "report/rules/rules.h"
 #include "report/symbolise/names.h"
 #include "report/text/ranges.h"
+#include "report/text/words.h"
 
 namespace gpuleak::report {
 namespace {
@@ -68,6 +69,7 @@ void Merger::add(const record::Process& process, const Fate& fate) {
   add_presence(process.identity);
   add_remarks(process);
   memory_.add(view, report_.processes.emplace_back(describe(view)));
+  pools_.add(view);
 
   Observations observations = apply_rules(view);
   if (std::string fault = untold_gpu_fault(view, observations); !fault.empty()) remarks_.insert(std::move(fault));
@@ -90,6 +92,10 @@ void Merger::add_remarks(const record::Process& process) {
         "libunwind was not found or is turned off, as under valgrind, so glibc's slower backtrace took the "
         "stacks; to have it, install libunwind8");
   }
+  constexpr uint64_t kFewestSteps = 5;
+  if (process.marked_steps != 0 && process.marked_steps <= kFewestSteps)
+    remarks_.insert(fmt::format("growth was not judged, since gpuleak_step marked only {}",
+                                format_count(process.marked_steps, "step")));
   if (process.order_unchecked)
     remarks_.insert("the order of the GPU's work was not checked, since --no-order or GPULEAK_ORDER turned that off");
   if (process.kernel_arguments_unseen) {
@@ -130,6 +136,7 @@ Report Merger::finish() {
   for (Observation& observation : ipc_.finish()) findings_.add(std::move(observation));
   findings_.finish(report_);
   memory_.finish(report_);
+  pools_.finish(report_, remarks_);
   report_.tests.assign(tests_.begin(), tests_.end());
   mark_first_failure(report_.processes);
   find_missing_ranks();

@@ -5,6 +5,7 @@
 
 #include "report/merge/finding_set.h"
 #include "report/merge/memory_summary.h"
+#include "report/merge/pool_summary.h"
 #include "report/rules/ipc_join.h"
 
 namespace gpuleak::report {
@@ -34,6 +35,7 @@ class Merger {
   FindingSet findings_;
   IpcJoin ipc_;
   MemorySummary memory_;
+  PoolSummary pools_;
   std::map<std::string, Job> jobs_;
   std::set<std::string> remarks_;
   std::set<std::string> tests_;

@@ -7,6 +7,7 @@ report_libraries += static_library(
     'gatherer.cpp',
     'memory_summary.cpp',
     'merger.cpp',
+    'pool_summary.cpp',
     'site_notes.cpp',
   ),
   kwargs: report_folder,

@@ -46,7 +46,7 @@ enum class Cause : uint8_t {
 enum class Change : uint8_t { added, larger, worse, same, smaller };
 
 // Why a finding is only a note.
-enum class Excuse : uint8_t { none, singleton, referenced, death_test };
+enum class Excuse : uint8_t { none, singleton, referenced, death_test, pool_in_use };
 
 // Where a calling line stands in its function, by which it is known again after an edit.
 struct Standing {
@@ -128,7 +128,9 @@ struct Growth {
   double count_per_second = 0;
   double seconds = 0;  // how long it rose
   Usage peak;
-  std::optional<double> seconds_until_full;  // only while the process runs
+  std::optional<double> seconds_until_full{};  // only while the process runs
+  uint64_t steps = 0;                          // in which it rose; 0 where only the clock was known
+  bool steps_marked = false;                   // by the program
 };
 
 struct Holder {
@@ -281,9 +283,10 @@ struct Gpu {
   std::string uuid;
   std::string name;
   uint64_t total_bytes = 0;
-  uint32_t processes = 0;  // of this report, that used it
-  Timeline driver_bytes;   // the driver's figure for the whole GPU, other programs included
-  Timeline tracked_bytes;
+  uint32_t processes = 0;      // of this report, that used it
+  Timeline driver_bytes;       // the driver's figure for the whole GPU, other programs included
+  Timeline tracked_bytes;      // with what the driver's own pools keep idle
+  uint64_t idle_in_pools = 0;  // the most of that
   uint64_t driver_peak = 0;
   uint64_t tracked_at_driver_peak = 0;
   double unexplained_bytes_per_second = 0;  // 0 unless the difference kept rising
@@ -291,6 +294,21 @@ struct Gpu {
   [[nodiscard]] uint64_t unexplained() const {
     return driver_peak > tracked_at_driver_peak ? driver_peak - tracked_at_driver_peak : 0;
   }
+};
+
+// One that says how much it has reserved, summed over the processes and GPUs.
+struct Pool {
+  PoolKind kind = PoolKind::pytorch;
+  PoolUsage peak;
+  Timeline reserved;
+  Timeline used;
+};
+
+// One that could not be seen into.
+struct UncheckedPool {
+  std::string library;
+  uint64_t bytes = 0;  // the most that each process had in it, summed
+  std::string help;
 };
 
 struct Problem {
@@ -320,6 +338,8 @@ struct Report {
   std::vector<Peak> peaks;
   std::vector<SiteUsage> sites;  // the largest
   std::vector<Gpu> gpus;
+  std::vector<Pool> pools;
+  std::vector<UncheckedPool> unchecked;
   std::vector<std::string> tests;  // those that called CUDA, by name
 
   [[nodiscard]] bool complete() const { return problems.empty(); }
@@ -348,7 +368,8 @@ struct Names<report::Phase> {
 
 template <>
 struct Names<report::Excuse> {
-  static constexpr auto all = std::to_array<std::string_view>({"none", "singleton", "referenced", "death-test"});
+  static constexpr auto all =
+      std::to_array<std::string_view>({"none", "singleton", "referenced", "death-test", "pool-in-use"});
 };
 
 template <>

@@ -119,6 +119,8 @@ struct ReportFields {
     io("seconds", growth.seconds);
     io("peak", growth.peak);
     io("seconds_until_full", growth.seconds_until_full);
+    io.if_set("steps", growth.steps);
+    io.if_set("steps_marked", growth.steps_marked);
   }
 
   static void fields(auto& io, Is<Holder> auto& holder) {
@@ -287,6 +289,24 @@ struct ReportFields {
     io("unexplained_bytes_per_second", gpu.unexplained_bytes_per_second);
     io("driver_bytes", gpu.driver_bytes);
     io("tracked_bytes", gpu.tracked_bytes);
+    io.if_set("idle_in_pools", gpu.idle_in_pools);
+  }
+
+  static void fields(auto& io, Is<Pool> auto& pool) {
+    io.describe("reserve", "A pool that says how much it has reserved, summed over the processes and GPUs.");
+    io.required("kind", pool.kind);
+    io.derived("name", [&] { return std::string(row_of(pool.kind).title); });
+    io.derived("trim", [&] { return std::string(row_of(pool.kind).trim); });
+    io("peak", pool.peak);
+    io("reserved_bytes", pool.reserved);
+    io("used_bytes", pool.used);
+  }
+
+  static void fields(auto& io, Is<UncheckedPool> auto& pool) {
+    io.describe("unchecked_pool", "A pool that could not be seen into, with the most that lay in it.");
+    io.required("library", pool.library);
+    io("bytes", pool.bytes);
+    io("help", pool.help);
   }
 
   static void fields(auto& io, Is<Problem> auto& problem) {
@@ -322,6 +342,8 @@ struct ReportFields {
     io("processes", report.processes);
     io("peaks", report.peaks);
     io("gpus", report.gpus);
+    io.if_set("pools", report.pools);
+    io.if_set("unchecked_pools", report.unchecked);
     io("sites", report.sites);
     io.if_set("tests", report.tests);
   }

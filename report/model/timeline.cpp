@@ -73,6 +73,12 @@ Timeline to_timeline(const std::vector<uint64_t>& values, uint64_t step, const r
   return {(process.start_unix_time / step + 1) * interval, interval, values};
 }
 
+Timeline to_timeline(const record::Series& bytes, const record::Process& process) {
+  Curve curve = empty_curve(process);
+  add(curve, bytes);
+  return to_timeline(curve.bytes, curve.step, process);
+}
+
 void add(Timeline& total, Timeline more) { combine(total, std::move(more), std::plus<>()); }
 
 void keep_larger(Timeline& total, Timeline more) {

@@ -28,6 +28,7 @@ void add(Curve& total, const Curve& more);
 
 // `values` are one of a Curve's.
 Timeline to_timeline(const std::vector<uint64_t>& values, uint64_t step, const record::Process& process);
+Timeline to_timeline(const record::Series& bytes, const record::Process& process);
 
 // Both keep the result short, by doubling its interval and taking the larger of each two values.
 void add(Timeline& total, Timeline more);

@@ -64,6 +64,13 @@ std::string peak_sentence(const Report& report) {
   return text.empty() ? text : text + ".";
 }
 
+std::string unchecked_sentences(const Report& report) {
+  std::string text;
+  for (const UncheckedPool& pool : report.unchecked)
+    text += fmt::format(" {} in {}'s pool was not checked: {}.", format_bytes(pool.bytes), pool.library, pool.help);
+  return text;
+}
+
 }  // namespace
 
 std::string verdict(const Report& report) {
@@ -83,7 +90,7 @@ std::string verdict(const Report& report) {
   text += " in " + who_ran(report);
   if (!why.empty()) text = fmt::format("{}, so leaks could not be judged. So far, {}", why, text);
   return (report.complete() ? "" : "No verdict: the evidence is incomplete. ") + failure + text + "." +
-         peak_sentence(report);
+         peak_sentence(report) + unchecked_sentences(report);
 }
 
 }  // namespace gpuleak::report

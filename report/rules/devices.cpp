@@ -7,15 +7,37 @@
 #include "report/rules/rules.h"
 
 namespace gpuleak::report {
+namespace {
+
+// The pool asked the driver in vain, and then refused the piece.
+bool is_told_by_pool(const record::OutOfMemory& failure, const ProcessView& view) {
+  const Origin& origin = *view.origin(failure.stack);
+  return origin.pool != nullptr && !row_of(failure.resource).in_pool &&
+         std::ranges::any_of(view.record.out_of_memory, [&](const record::OutOfMemory& other) {
+           const Origin& refusal = *view.origin(other.stack);
+           const Frame* site = origin.trace->site_frame();
+           const Frame* same = refusal.trace->site_frame();
+           const bool same_line =
+               site == nullptr || same == nullptr ? site == same : site->file == same->file && site->line == same->line;
+           return row_of(other.resource).in_pool && refusal.pool == origin.pool && same_line;
+         });
+}
+
+}  // namespace
 
 void observe_out_of_memory(const ProcessView& view, Observations& out) {
   std::set<std::pair<const Place*, Resource>> counted;
   for (const record::OutOfMemory& failure : view.record.out_of_memory) {
-    Observation observation = observe(Kind::out_of_memory, failure.resource, *view.origin(failure.stack), view);
-    const bool recovered = failure.recovered >= failure.count;
-    if (recovered) {
+    const Origin& origin = *view.origin(failure.stack);
+    if (is_told_by_pool(failure, view)) continue;
+    Observation observation = observe(Kind::out_of_memory, failure.resource, origin, view);
+    if (failure.recovered >= failure.count) {
       observation.severity = Severity::note;
       observation.help = "nothing failed for good: the allocation succeeded on a retry";
+    } else if (origin.pool != nullptr && origin.pool == origin.library && went_on_after(failure, view.record)) {
+      // A framework raises an exception, so to go on is to have dealt with it.
+      observation.severity = Severity::note;
+      observation.help = "nothing failed for good: the program went on working";
     }
     // `bytes` is the request, however many callers it failed for.
     const bool first = counted.emplace(observation.at->place, failure.resource).second;

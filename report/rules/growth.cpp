@@ -7,7 +7,9 @@
 
 #include "report/attribute/attribute.h"
 #include "report/model/releases.h"
-#include "report/rules/rise.h"
+#include "report/rules/growth_by_clock.h"
+#include "report/rules/growth_groups.h"
+#include "report/rules/pools.h"
 #include "report/rules/rules.h"
 
 namespace gpuleak::report {
@@ -32,39 +34,58 @@ Observation growing(const StackUsage& stack, Growth growth, const ProcessView& v
   observation.gpu = view.gpu_uuid(stack.device);
   growth.seconds_until_full = seconds_until_full(growth, stack, view);
   observation.growth = growth;
-  const Library* library = stack.origin->library;
-  if (library != nullptr && library->pool && occupies_gpu(stack.resource)) {
+  if (is_pool_block(stack)) {
+    const Library* library = stack.origin->pool;
     observation.notes.push_back(fmt::format(
         "this is {}'s pool, whose inside is not visible: the line that made it grow may not be the one that leaks",
         library->name));
-    observation.help = library->pool_advice;
+    if (!library->pool_advice.empty()) observation.help = how_to_look(*library, view.record);
+  } else if (observation.owner != kApplication && is_piece(*stack.origin, stack.resource)) {
+    observation.help =
+        fmt::format("a thread of {}'s made these for your code, as a data loader does: look for what keeps them",
+                    observation.owner);
   }
   return observation;
 }
 
-// Where one caller's resources replace another's, as in a cache, a stack rises and the line does not.
-bool only_replaces_others(const Curve& stack, const Curve& site) {
-  const bool by_bytes = std::ranges::max(stack.bytes) > 0;
-  const std::vector<uint64_t>& own = by_bytes ? stack.bytes : stack.count;
-  const std::vector<uint64_t>& all = by_bytes ? site.bytes : site.count;
-  const auto first = std::ranges::find_if(own, [](uint64_t value) { return value != 0; }) - own.begin();
-  const auto last = std::ranges::max_element(own) - own.begin();
-  return all[last] < all[first] + (own[last] - own[first]) / 4;
+Maker maker_of(const Origin& origin) {
+  if (origin.pool == nullptr || origin.pool != origin.library) return Maker::program;
+  const bool in_backward_pass = std::ranges::any_of(
+      origin.trace->frames, [](const Frame& frame) { return frame.function.starts_with("torch::autograd::Engine::"); });
+  return in_backward_pass ? Maker::backward_pass : Maker::framework;
 }
 
 void observe_site(const SiteStacks& stacks, const ProcessView& view, Observations& out) {
-  Curve site = empty_curve(view.record);
-  for (const StackUsage* stack : stacks) add(site, stack->curve);
+  if (!view.record.progress) {
+    for (const auto& [stack, growth] : find_growth_by_clock(stacks, view.record))
+      out.push_back(growing(*stack, growth, view));
+    return;
+  }
+  std::vector<const record::Site*> all;
+  for (const StackUsage* stack : stacks) all.insert(all.end(), stack->sites.begin(), stack->sites.end());
+  const auto look_at = [&](Sites sites, size_t stack_count, const StackUsage& stack) {
+    const auto climb = find_climb(sites, stack_count, maker_of(*stack.origin), view.record);
+    if (!climb || only_replaces_others(*climb, all, view.record)) return;
+    Observation& growth = out.emplace_back(growing(stack, climb->growth, view));
+    growth.climb = climb;
+    if (!climb->is_small) return;
+    growth.severity = Severity::note;
+    growth.help = "nothing, unless the program is to run far longer";
+  };
   const size_t before = out.size();
-  for (const StackUsage* stack : stacks) {
-    const auto growth = find_growth(stack->curve);
-    if (growth && !only_replaces_others(stack->curve, site)) out.push_back(growing(*stack, *growth, view));
-  }
+  for (const StackUsage* stack : stacks) look_at(stack->sites, 1, *stack);
   if (out.size() > before || stacks.size() == 1) return;
-  if (const auto growth = find_growth(site)) {
-    const auto top = [](const StackUsage* stack) { return std::ranges::max(stack->curve.count); };
-    out.push_back(growing(*std::ranges::max(stacks, {}, top), *growth, view));
-  }
+  const auto most = [](const StackUsage* stack) { return std::max(stack->at_peak.count, stack->at_end.count); };
+  look_at(all, stacks.size(), *std::ranges::max(stacks, {}, most));
+}
+
+bool may_be_growth(const StackUsage& stack, const ProcessView& view) {
+  // Libraries and the runtime load their code when it is first needed.
+  const bool is_lazy = stack.origin->library != nullptr || stack.origin->runtimes_own;
+  if (stack.kept || (stack.resource == Resource::module && is_lazy)) return false;
+  const bool backs_pool = stack.has_pieces || is_pool_block(stack) ||
+                          (stack.origin->pool != nullptr && stack.resource == Resource::vmm_mapping);
+  return !backs_pool || !(is_seen_into(stack, view) || is_mostly_idle(stack, view));
 }
 
 // The pool grows because tensors do, and a library's memory because the objects that it hands out do.
@@ -135,7 +156,7 @@ bool maps_growing_memory(const Observation& growth, const Observations& found) {
 void observe_growth(const ProcessView& view, Observations& out) {
   std::map<SiteKey, SiteStacks> sites;
   for (const StackUsage& stack : view.usage) {
-    if (!stack.kept)
+    if (may_be_growth(stack, view))
       sites[{stack.origin->place, owner_of(*stack.origin, stack.resource), stack.resource}].push_back(&stack);
   }
   Observations found;
@@ -151,14 +172,17 @@ void observe_growth(const ProcessView& view, Observations& out) {
     if (out[i].kind == Kind::leak && out[i].severity == Severity::error) leaks.try_emplace(key, i);
     if (out[i].kept) kept[key] += out[i].usage.count;
   }
+  Observations unexplained;
   for (const Observation& growth : found) {
     const SiteKey key{growth.at->place, growth.owner, growth.resource};
     if (const auto leak = leaks.find(key); leak != leaks.end()) {
       out[leak->second].growth = growth.growth;
     } else if (kept[key] < growth.usage.count && !maps_growing_memory(growth, found)) {
-      out.push_back(growth);
+      unexplained.push_back(growth);
     }
   }
+  group_growth(unexplained);
+  std::ranges::move(unexplained, std::back_inserter(out));
 }
 
 }  // namespace gpuleak::report

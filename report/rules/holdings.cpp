@@ -24,6 +24,14 @@ std::string describe_root(const record::Holding& holding) {
   return fmt::format("the {} {}", name_of(holding.root), variable_name(holding.root_symbol));
 }
 
+// Only a block that has never gone back to the cache is sure to be its first caller's still.
+void give_to_cache(Observation& held, bool may_have_come_back) {
+  const Library* cache = held.acquired->pool;
+  if (cache == nullptr || !cache->pool_events || !(may_have_come_back || held.resource == Resource::event)) return;
+  held.owner = cache->name;
+  held.help = "nothing, if it has gone back to the cache, which does not show when it hands a block out again";
+}
+
 Held from_holding(const record::Holding& holding, const ProcessView& view) {
   const bool exited = view.record.state == ProcessState::exited;
   Observation held =
@@ -33,6 +41,7 @@ Held from_holding(const record::Holding& holding, const ProcessView& view) {
   held.thread = holding.thread;
   held.name = holding.name;
   held.test = view.test(holding.test);
+  give_to_cache(held, holding.came_back || !view.record.progress);
   // The search knows nothing of --own and --libraries.
   if (held.owner == kApplication) held.reach = holding.reach;
   if (held.reach == Reach::referenced) held.held_by = describe_root(holding);
@@ -54,6 +63,7 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
   swept.thread = incident.thread;
   swept.name = incident.name;
   swept.test = view.test(incident.test);
+  give_to_cache(swept, true);
   swept.reach_doubt = "it was swept away before the exit";
   return {std::move(swept), incident.device};
 }
@@ -62,6 +72,7 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
 Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process, bool cut_short) {
   if (held.kind != Kind::leak || held.kept || held.owner != kApplication) return Severity::note;
   if (is_usual_at_exit(held.resource, count_at_site)) return Severity::note;
+  if (held.acquired->library != nullptr && is_piece(*held.acquired, held.resource)) return Severity::note;
   const bool gave_up = process.state == ProcessState::exited && process.exit_status.value_or(0) != 0;
   const bool test_passed = held.test != nullptr && held.test->outcome == TestOutcome::passed && !cut_short;
   return gave_up && !test_passed ? Severity::warning : Severity::error;

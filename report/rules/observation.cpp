@@ -19,6 +19,8 @@ ProcessView::ProcessView(const record::Process& process, const Fate& fate, Proce
     add(total.at_peak, site.at_peak);
     add(total.at_end, site.live.last);
     add(total.curve, site.live);
+    total.sites.push_back(&site);
+    total.has_pieces |= site.has_pieces;
   }
 }
 
@@ -37,15 +39,21 @@ Observation observe(Kind kind, Resource resource, const Origin& at, const Proces
   observation.kind = kind;
   observation.severity = row_of(kind).severity;
   observation.resource = resource;
-  observation.owner = owner_of(at, resource);
+  const bool is_callers = is_about_holding(kind) || row_of(resource).in_pool;
+  observation.owner = is_callers ? owner_of(at, resource) : std::string_view(at.trace->owner);
   observation.at = &at;
   observation.process = view.index;
   (is_about_holding(kind) ? observation.acquired : observation.offending) = &at;
   return observation;
 }
 
+bool is_piece(const Origin& acquired, Resource resource) {
+  const bool by_framework = acquired.pool != nullptr && acquired.pool == acquired.library;
+  return row_of(resource).in_pool || (resource == Resource::pool_memory && by_framework);
+}
+
 std::string_view owner_of(const Origin& acquired, Resource resource) {
-  return row_of(resource).in_pool && acquired.trace->site ? kApplication : std::string_view(acquired.trace->owner);
+  return is_piece(acquired, resource) && acquired.trace->site ? kApplication : std::string_view(acquired.trace->owner);
 }
 
 std::vector<Holder> largest_holders(const std::vector<HeldAt>& held) {

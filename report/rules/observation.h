@@ -6,6 +6,7 @@
 #include "report/attribute/origins.h"
 #include "report/evidence/fate.h"
 #include "report/model/timeline.h"
+#include "report/rules/trend.h"
 
 namespace gpuleak::report {
 
@@ -18,6 +19,8 @@ struct StackUsage {
   Usage at_peak;
   Usage at_end;
   Curve curve;
+  std::vector<const record::Site*> sites{};
+  bool has_pieces = false;
 };
 
 struct ProcessView {
@@ -70,6 +73,7 @@ struct Observation {
   std::vector<std::string> notes;
   std::string help;  // where the kind's usual advice does not fit
   std::optional<Growth> growth;
+  std::optional<Climb> climb;  // behind that growth, while the rules run
   std::optional<MemoryPressure> pressure;
   std::optional<Importers> importers;
 };
@@ -78,6 +82,8 @@ using Observations = std::vector<Observation>;
 // At this origin, which is also its owner, and with its kind's severity; the caller changes what differs.
 Observation observe(Kind kind, Resource resource, const Origin& at, const ProcessView& view);
 
+// What a pool hands out, or a framework takes from the driver's pool for each of its arrays.
+bool is_piece(const Origin& acquired, Resource resource);
 // A tensor lies in PyTorch's pool, but whoever keeps it is the script.
 std::string_view owner_of(const Origin& acquired, Resource resource);
 

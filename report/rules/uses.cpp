@@ -23,8 +23,14 @@ struct Weight {
   std::string why{};
 };
 
-Weight weigh_kernel_argument(const record::Use& use) {
+// PyTorch's element-wise kernels fill each slot of such an argument with one of their tensors.
+bool is_array_of_operands(std::string_view type) {
+  return type.starts_with("std::array<char*, ") || type.starts_with("at::detail::Array<char*, ");
+}
+
+Weight weigh_kernel_argument(const record::Use& use, Resource resource) {
   const std::string type = type_of(use, use.argument);
+  if (use.doubt == Doubt::in_struct && resource == Resource::tensor && is_array_of_operands(type)) return {};
   if (use.doubt == Doubt::in_struct || use.doubt == Doubt::unlearned)
     return {Severity::warning, "the pointer lies in a struct, where it had always been null or live; it may be unused"};
   if (use.doubt == Doubt::range_base)
@@ -48,6 +54,17 @@ std::string describe_use(const record::Use& use, const ProcessView& view, bool b
                      argument, describe_stream(use.stream, view));
 }
 
+void explain_reuse(const record::Use& use, const ProcessView& view, Observation& violation) {
+  const std::string user = describe_stream(use.stream, view);
+  violation.notes.push_back(
+      fmt::format("its pool handed the memory out again, to work in {}, which had not waited for that one",
+                  describe_stream(use.releasing, view)));
+  violation.help =
+      violation.resource == Resource::tensor
+          ? fmt::format("call record_stream on it with {}, or wait for that stream before it is freed", user)
+          : fmt::format("free it in {}, or wait for that stream before it is freed", user);
+}
+
 void explain_missing_wait(const record::Use& use, const ProcessView& view, Observation& violation) {
   const std::string call = violation.offending->trace->call;
   const std::string user = describe_stream(use.stream, view);
@@ -67,9 +84,11 @@ void explain_missing_wait(const record::Use& use, const ProcessView& view, Obser
                        ? std::move(remedy)
                        : fmt::format("keep it until {} has been waited for, or tell {} that it is used there", user,
                                      violation.owner);
-  if (!use.finished) return;
-  violation.severity = std::max(violation.severity, Severity::warning);
-  violation.notes.emplace_back("that work had finished this time, but no call of CUDA made sure of it");
+}
+
+void add_doubt(Observation& violation, Weight weight) {
+  violation.severity = std::max(violation.severity, weight.severity);
+  if (!weight.why.empty()) violation.notes.push_back(std::move(weight.why));
 }
 
 }  // namespace
@@ -86,14 +105,18 @@ void explain_use(const record::Use& use, const ProcessView& view, Observation& v
   const bool by_replay = violation.offending->hooked.starts_with("cuGraphLaunch");
   violation.notes.push_back(describe_use(use, view, by_replay));
   if (violation.kind == Kind::freed_in_flight) {
-    explain_missing_wait(use, view, violation);
+    (row_of(violation.resource).in_pool ? explain_reuse : explain_missing_wait)(use, view, violation);
+    if (use.finished)
+      add_doubt(violation,
+                {Severity::warning, "that work had finished this time, but no call of CUDA made sure of it"});
   } else if (by_replay && violation.help.empty()) {
     violation.help = "keep it for as long as the graph is launched, or else update the graph or capture it again";
   }
-  if (use.work != WorkKind::kernel) return;
-  Weight weight = weigh_kernel_argument(use);
-  violation.severity = std::max(violation.severity, weight.severity);
-  if (!weight.why.empty()) violation.notes.push_back(std::move(weight.why));
+  if (use.doubt == Doubt::reuse_in_struct) {
+    add_doubt(violation, {Severity::warning, "the later work's pointer lies in a struct, so it may be unused"});
+  } else if (use.work == WorkKind::kernel) {
+    add_doubt(violation, weigh_kernel_argument(use, violation.resource));
+  }
 }
 
 std::string describe_work(const record::Use& use) {

@@ -77,7 +77,7 @@ Observation from_incident(const record::Incident& incident, const Origin& offend
   violation.test = view.test(incident.test);
   if (incident.result) {
     violation.result = result_name(offending.trace->call, *incident.result);
-  } else if (view.record.state == ProcessState::terminated) {
+  } else if (view.record.state == ProcessState::terminated && !row_of(incident.resource).in_pool) {
     violation.notes.emplace_back("the call never returned: the process died in it");
   }
   if (incident.resource == Resource::graph && released != nullptr && released->hooked.starts_with("cuStream")) {

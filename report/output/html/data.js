@@ -44,6 +44,14 @@
  */
 
 /**
+ * @typedef {object} Pool
+ * @property {string} name
+ * @property {string} trim
+ * @property {?Timeline} reserved
+ * @property {?Timeline} used
+ */
+
+/**
  * @typedef {object} Gpu
  * @property {string} uuid
  * @property {string} name
@@ -68,6 +76,7 @@
  * @property {Finding[]} findings
  * @property {Process[]} processes
  * @property {Gpu[]} gpus
+ * @property {Pool[]} pools
  * @property {Peak[]} peaks
  * @property {Site[]} sites
  * @property {Holding[]} holdings

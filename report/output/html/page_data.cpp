@@ -27,6 +27,13 @@ Json describe(const Timeline& timeline) {
   return {{"start", timeline.start}, {"interval", timeline.interval}, {"values", timeline.values}};
 }
 
+Json describe(const Pool& pool) {
+  return {{"name", row_of(pool.kind).title},
+          {"trim", row_of(pool.kind).trim},
+          {"reserved", describe(pool.reserved)},
+          {"used", describe(pool.used)}};
+}
+
 Json describe(const Gpu& gpu) {
   return {{"uuid", terminal_safe(gpu.uuid)},
           {"name", terminal_safe(gpu.name)},
@@ -99,6 +106,7 @@ class PageData {
         {"resources", resources()},
         {"processes", list_of(report_.processes, plainly)},
         {"gpus", list_of(report_.gpus, plainly)},
+        {"pools", list_of(report_.pools, plainly)},
         {"peaks", list_of(report_.peaks, [&](const auto& item) { return peak(item); })},
         {"sites", list_of(site_totals(report_), [&](const auto& item) { return site(item); })},
         {"holdings", holdings()},

@@ -133,10 +133,28 @@ function driverChart(grid) {
   return chart.element;
 }
 
+/** @param {Grid} grid */
+function poolChart(grid) {
+  const pools = report.pools.filter((pool) => pool.reserved);
+  if (pools.length === 0) return null;
+  const update = () => {
+    const pool = pools[choice.selectedIndex];
+    const curves = [
+      {label: 'reserved', colour: seriesColour(1), values: resample(pool.reserved, grid)},
+      {label: 'in use', colour: seriesColour(0), values: resample(pool.used, grid)},
+    ];
+    chart.show(curves, 'bytes', 'lines', `${pool.trim} gives back what lies idle in ${pool.name}.`);
+  };
+  const choice = dropDown('Pool', pools.map((pool) => pool.name), update);
+  const chart = new Chart('by-pool', 'Reserved and in use', grid, [choice]);
+  update();
+  return chart.element;
+}
+
 function timelinesSection() {
   const grid = makeGrid();
   if (grid.seconds.length === 0 || report.holdings.length === 0) return null;
   const hint = make('span', 'caption', 'Drag to zoom, double-click to go back');
-  const charts = make('div', 'charts', siteChart(grid), rankChart(grid), driverChart(grid));
+  const charts = make('div', 'charts', siteChart(grid), rankChart(grid), driverChart(grid), poolChart(grid));
   return section('over-time', 'Memory over time', [hint], charts);
 }

@@ -8,6 +8,7 @@
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
 #include "report/output/text/finding_text.h"
+#include "report/output/text/held_diff.h"
 #include "report/policy/baseline.h"
 #include "report/policy/comparison.h"
 #include "report/policy/outcome.h"
@@ -28,7 +29,7 @@ class DiffListing {
       : after_(after), options_(options), out_(out), snapshots_(outcome_of(before).running > 0) {}
 
   void add(const Difference& difference, bool in_doubt) {
-    if (!is_shown(*difference.finding)) return;
+    if (!is_shown(*difference.finding) && !is_large_holding(*difference.finding, difference.bytes)) return;
     if (difference.change == Change::same) {
       ++unchanged_;
       return;
@@ -44,13 +45,14 @@ class DiffListing {
   }
 
   void add_absent(std::string_view label, const Finding& finding) {
-    if (!is_shown(finding)) return;
+    if (!is_shown(finding) && !is_large_holding(finding, finding.usage.bytes)) return;
     begin(label, finding);
     out_ << site_line(finding) << '\n';
   }
 
-  void sum_up() {
-    if (counts_.empty()) out_ << "No differences; ";
+  void sum_up(const std::vector<std::string>& amounts) {
+    for (const std::string& line : amounts) out_ << line << '\n';
+    if (counts_.empty()) out_ << (amounts.empty() ? "No differences; " : "The amounts that are held differ; ");
     for (const auto& [label, count] : counts_) out_ << count << ' ' << label << ", ";
     out_ << unchanged_ << " unchanged.";
     if (const Outcome outcome = outcome_of(after_); outcome.running > 0) {
@@ -67,6 +69,13 @@ class DiffListing {
   [[nodiscard]] bool is_shown(const Finding& finding) const {
     return finding.severity != Severity::note || options_.notes ||
            (snapshots_ && finding.kind == Kind::live_at_termination);
+  }
+
+  // The program's own, such as its tensors. A library's are in the totals.
+  static bool is_large_holding(const Finding& note, uint64_t changed_bytes) {
+    constexpr uint64_t kLarge = 1 << 20;
+    const bool is_held = note.kind == Kind::leak || note.kind == Kind::live_at_termination;
+    return is_held && note.owner == kApplication && changed_bytes >= kLarge;
   }
 
   void begin(std::string_view label, const Finding& finding) {
@@ -112,7 +121,7 @@ int run_diff(const Report& before, const Report& after, const RenderOptions& opt
   for (const Difference& difference : comparison.present)
     listing.add(difference, comparison.in_doubt.contains(difference.finding));
   for (const Finding* finding : comparison.gone) {
-    listing.add_absent(finding->kind == Kind::live_at_termination ? "gone" : "fixed", *finding);
+    listing.add_absent(finding->severity == Severity::note ? "gone" : "fixed", *finding);
   }
   for (const Finding* finding : comparison.unchecked)
     listing.add_absent(comparison.in_doubt.contains(finding) ? kInDoubt : "not checked", *finding);
@@ -120,7 +129,7 @@ int run_diff(const Report& before, const Report& after, const RenderOptions& opt
   Report gated = after;
   apply_baseline(gated, before, "the first");
   for (const Problem& problem : gated.problems) print_problem(problem, out);
-  listing.sum_up();
+  listing.sum_up(differences_in_holding(before, after));
   return exit_status(gated, options.fail_on);
 }
 

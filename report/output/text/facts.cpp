@@ -105,7 +105,12 @@ void add_reach(Facts& facts, const Finding& finding) {
 }
 
 void add_growth(Facts& facts, const Growth& growth) {
-  std::string text = fmt::format("it grew by {} for {}", format_rate(growth), format_duration(growth.seconds));
+  std::string text = "it grew";
+  if (growth.steps != 0) text += " over " + format_count(growth.steps, growth.steps_marked ? "marked step" : "step");
+  if (growth.bytes_per_second > 0 || growth.count_per_second > 0) {
+    text += fmt::format("{} by {} for {}", growth.steps != 0 ? "," : "", format_rate(growth),
+                        format_duration(growth.seconds));
+  }
   if (growth.bytes_per_second > 0 && growth.count_per_second > 0) {
     const double each = std::min(growth.bytes_per_second / growth.count_per_second, 1e18);
     text += fmt::format(", {} at a time", format_bytes(static_cast<uint64_t>(std::round(each))));
@@ -126,12 +131,14 @@ void add_pressure(Facts& facts, const MemoryPressure& pressure, const RenderOpti
           fmt::format("{} had reserved {} and used {}", name, format_bytes(pool.reserved), format_bytes(pool.used)));
   }
   std::vector<std::string> totals;
-  totals.reserve(pressure.totals.size());
+  std::vector<std::string> pieces;
   for (const ResourceTotal& total : pressure.totals) {
     // A library's memory is in the total of what it is made of.
-    if (total.resource != Resource::library_memory) totals.push_back(format_amount(total.resource, total.usage));
+    if (total.resource == Resource::library_memory) continue;
+    (row_of(total.resource).in_pool ? pieces : totals).push_back(format_amount(total.resource, total.usage));
   }
   if (!totals.empty()) facts.push_back("the process held " + format_list(totals));
+  if (!pieces.empty()) facts.push_back("in that lay " + format_list(pieces));
   for (const Holder& holder : pressure.holders) {
     if (row_of(holder.resource).one_per_process) continue;
     facts.push_back(

@@ -4,6 +4,7 @@ report_libraries += static_library(
     'diff.cpp',
     'facts.cpp',
     'finding_text.cpp',
+    'held_diff.cpp',
     'history_text.cpp',
     'page.cpp',
     'summary_findings.cpp',

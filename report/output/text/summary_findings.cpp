@@ -50,6 +50,7 @@ std::string sum_up(Excuse excuse, const Findings& findings) {
     case Excuse::singleton: return total_of(findings) + " kept by singletons (--notes lists them)";
     case Excuse::referenced: return total_of(findings) + " still referenced at the exit (--notes lists them)";
     case Excuse::death_test: return format_count(findings.size(), "fault") + " in death tests (--notes lists them)";
+    case Excuse::pool_in_use: return total_of(findings) + " held by pools with leaked pieces (--notes lists them)";
     case Excuse::none: break;
   }
   return total_of(findings) + " held until the exit, as is usual";
@@ -75,8 +76,12 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
     if (finding.severity != Severity::note || finding.owner == kCudaRuntime) continue;
     if (finding.excuse != Excuse::none) {
       excused[finding.excuse].push_back(&finding);
-    } else if (!is_about_holding(finding.kind)) {
-      write_note(page, one_line(finding, options) + (finding.kind == Kind::out_of_memory ? "; a retry succeeded" : ""));
+    } else if (finding.kind == Kind::idle_pool && !finding.notes.empty()) {
+      write_note(page, finding.notes.front() + "; " + finding.help);
+    } else if (finding.kind == Kind::out_of_memory) {
+      write_note(page, one_line(finding, options) + "; the program recovered");
+    } else if (!is_about_holding(finding.kind) || finding.kind == Kind::growth) {
+      write_note(page, one_line(finding, options));
     } else if (finding.owner != kApplication) {
       if (!row_of(finding.resource).bookkeeping) libraries[finding.owner].push_back(&finding);
     } else if (finding.kind == Kind::leak) {

@@ -112,6 +112,8 @@ void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
       fmt::format("the driver counted {} on {}, other processes included: {} tracked, {} unexplained",
                   format_bytes(gpu.driver_peak), one_of_several || gpu.name.empty() ? gpu.uuid : gpu.name,
                   format_bytes(gpu.tracked_at_driver_peak), format_bytes(gpu.unexplained()));
+  if (gpu.idle_in_pools > 0)
+    text += fmt::format("; up to {} of the tracked lay idle in the driver's pools", format_bytes(gpu.idle_in_pools));
   if (gpu.unexplained_bytes_per_second > 0) {
     Growth growth;
     growth.bytes_per_second = gpu.unexplained_bytes_per_second;
@@ -146,6 +148,12 @@ void write_endings(Page& page, const Report& report, const RenderOptions& option
 
 void write_memory(Page& page, const Report& report, const RenderOptions& options) {
   write_peaks(page, report, options);
+  for (const Pool& pool : options.notes ? report.pools : std::vector<Pool>()) {
+    const PoolKindRow& row = row_of(pool.kind);
+    page.line(Ink::note, "pool",
+              fmt::format(": {} reserved up to {} and used up to {}; {} trims it", row.title,
+                          format_bytes(pool.peak.reserved), format_bytes(pool.peak.used), row.trim));
+  }
   const auto oddest = std::ranges::max_element(
       report.gpus, {}, [](const Gpu& gpu) { return std::pair(gpu.unexplained_bytes_per_second, gpu.unexplained()); });
   for (const Gpu& gpu : report.gpus) {

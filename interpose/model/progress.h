@@ -1,0 +1,57 @@
+// How far the program has got, in a measure that neither idle time nor a slow machine changes.
+#pragma once
+#include <algorithm>
+
+#include "interpose/model/types.h"
+
+namespace gpuleak::model {
+
+// What one thread has counted and not yet told the others.
+struct Tally {
+  uint32_t calls = 0;
+  uint32_t work = 0;
+  uint32_t turns = 0;
+  uint32_t batch = 1;
+};
+
+struct Reading {
+  record::Progress at;
+  bool marked;  // it counts the program's own steps
+};
+
+class ProgressMeter {
+ public:
+  explicit ProgressMeter(ledger::Ledger& ledger) : stored_(*ledger.append(ledger::Progress{})) {}
+
+  // A launch, copy or memset, or a pause. Without `is_work` it may be no more than setting up.
+  void count(Tally& tally, bool is_work) {
+    tally.work += is_work ? 1 : 0;
+    if (++tally.calls >= tally.batch) post(tally);
+  }
+  void mark_step() { __atomic_fetch_add(&stored_.steps, 1, __ATOMIC_RELAXED); }
+
+  Reading read(Tally& tally) {
+    if (const uint64_t steps = ledger::observe(stored_.steps)) return {record::in_steps(steps), true};
+    return {total(tally), false};
+  }
+  record::Progress total(Tally& tally) {
+    if (tally.calls != 0 || tally.turns != 0) post(tally);
+    const record::Progress& total = stored_.total;
+    return {ledger::observe(total.calls), ledger::observe(total.work), ledger::observe(total.turns)};
+  }
+
+ private:
+  // A long run posts in batches, so that its threads seldom share a cache line.
+  void post(Tally& tally) {
+    constexpr uint64_t kPrecision = 1024;
+    constexpr uint64_t kLargestBatch = 256;
+    const uint64_t calls = __atomic_add_fetch(&stored_.total.calls, tally.calls, __ATOMIC_RELAXED);
+    if (tally.work != 0) __atomic_fetch_add(&stored_.total.work, tally.work, __ATOMIC_RELAXED);
+    if (tally.turns != 0) __atomic_fetch_add(&stored_.total.turns, 1, __ATOMIC_RELAXED);
+    tally = {0, 0, 0, static_cast<uint32_t>(std::min(calls / kPrecision + 1, kLargestBatch))};
+  }
+
+  ledger::Progress& stored_;
+};
+
+}  // namespace gpuleak::model
