@@ -5,7 +5,7 @@ namespace {
 
 using model::Pieces;
 
-void end_pieces(recorder::Call& call, const std::vector<Pieces::Ended>& ended) {
+[[gnu::noinline]] void end_pieces(recorder::Call& call, const std::vector<Pieces::Ended>& ended) {
   const model::Caller nobody{call.state().thread, 0, call.time()};
   for (const auto& [key, is_lost] : ended) {
     if (is_lost) {
@@ -19,7 +19,7 @@ void end_pieces(recorder::Call& call, const std::vector<Pieces::Ended>& ended) {
 }
 
 // The report needs to know which allocations are pools that it can see into.
-void mark_as_cut(model::Tracker& tracker, model::Block& whole) {
+[[gnu::noinline]] void mark_as_cut(model::Tracker& tracker, model::Block& whole) {
   whole.mark_cut();
   const model::Tracker::Entry entry = tracker.find({whole.resource(), whole.start()});
   if (entry.live()) ledger::publish(entry.node->site->stored->has_pieces, 1);
@@ -35,9 +35,11 @@ void note_interpreters_shutdown(recorder::Call& call) {
 
 }  // namespace
 
-void hand_out(recorder::Call& call, const Handout& piece) {
+[[gnu::flatten]] void hand_out(recorder::Call& call, const Handout& piece) {
   if (piece.address == 0 || piece.bytes == 0) return;
   model::Tracker& tracker = call.tracker();
+  tracker.expect({piece.resource, piece.address});
+  tracker.blocks().pieces().expect(piece.address);
   const model::Found whole = tracker.blocks().find_whole(call.state().worker.blocks, piece.address);
   if (!whole.live && piece.device == -1) return;
   const int16_t device = piece.device != -1 ? piece.device : whole.block->device();
@@ -47,8 +49,9 @@ void hand_out(recorder::Call& call, const Handout& piece) {
     std::vector<Pieces::Ended> ended;
     tracker.blocks().pieces().add(
         {piece.resource, piece.address, piece.bytes, device, caller.stack, 0, caller.thread.test_label},
-        {piece.pool, piece.by_framework, call.recorder().captures.any()}, *whole.block, tracker.order(), ended);
-    end_pieces(call, ended);
+        {piece.pool, piece.by_framework, call.recorder().captures.any(), tracker.order().in_one_stream()}, *whole.block,
+        tracker.order(), ended);
+    if (!ended.empty()) end_pieces(call, ended);
   }
   call.count_pause();
   tracker.acquire(caller, {.resource = piece.resource,
@@ -77,7 +80,8 @@ void take_back(recorder::Call& call, uint64_t pool, uint64_t address) {
     tracker.count_fault(caller, Kind::double_release, subject_of(*entry.node), ledger::kNoResult);
 }
 
-void take_back_from_framework(recorder::Call& call, Resource resource, uint64_t address) {
+[[gnu::flatten]] void take_back_from_framework(recorder::Call& call, Resource resource, uint64_t address) {
+  call.tracker().expect({resource, address});
   note_interpreters_shutdown(call);
   Pieces& pieces = call.tracker().blocks().pieces();
   if (model::Piece* piece = pieces.find_live(Pieces::kAnyPool, address))

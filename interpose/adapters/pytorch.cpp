@@ -76,7 +76,8 @@ void hear_tensor(recorder::CallName& name, void* tensor, int64_t bytes, size_t u
   recorder::Recorder* recorder = recorder::Recorder::current();
   if (recorder == nullptr || recorder::this_thread.busy) return;
   const auto note_usage = [&](uint64_t now) {
-    recorder->reserves.set(PoolKind::pytorch, device.index, {reserved, used}, now);
+    if (!recorder->stacks.python_is_ending())
+      recorder->reserves.set(PoolKind::pytorch, device.index, {reserved, used}, now);
   };
   if (!tracks_tensors(*recorder)) return recorder::shielded(recorder, [&] { note_usage(system::coarse_now()); });
   recorder::Call call(name);

@@ -17,7 +17,8 @@ bool is_meant_by_address(Resource kind) {
 // for a graph beforehand, and does that in the stream that it captures.
 bool may_be_set_aside(const model::Piece& piece, model::Order& order) {
   if (piece.in_capture()) return true;
-  return piece.by_framework() && (piece.first_use() == 0 || order.was_captured(piece.first_use()));
+  if (!piece.by_framework() || piece.in_one_stream()) return false;
+  return piece.first_use() == 0 || order.was_captured(piece.first_use());
 }
 
 // Nothing if there is no telling what it names. A launch can make graph memory, which is not known until then.
@@ -52,8 +53,8 @@ void for_each_operand(WorkCall& call, const NodeWork& work, bool learns,
   std::optional<model::Kernel> untaught;
   if (!learns) kernel = &untaught.emplace(kernel->untaught());
   kernel->scan(
-      work.launch.arguments(), call.tracker().blocks(), call.worker().blocks, true, [&] { return call.numbering(); },
-      visit);
+      work.launch.arguments(), call.tracker().blocks(), call.worker().blocks, model::Kernel::Scope::all,
+      [&] { return call.numbering(); }, visit);
 }
 
 // What was named when the node was made stands, unless it is gone and a node may have been given its successor.

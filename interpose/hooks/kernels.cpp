@@ -85,7 +85,9 @@ model::Kernel* kernel_of(WorkCall& call, CUfunction handle) {
   model::Queue* queue = call.queue();
   if (queue != nullptr) queue->note_launch(call.moment(), kernel->work());
   const auto numbering = [&] { return queue != nullptr ? queue->facts().numbering : call.numbering(); };
-  kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, queue == nullptr, numbering,
+  using enum model::Kernel::Scope;
+  const auto scope = queue == nullptr ? all : (call.order().in_one_stream() ? one_stream : several_streams);
+  kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, scope, numbering,
                [&](const model::Operand& operand) { call.name(operand); });
   return true;
 }

@@ -34,20 +34,24 @@ struct Operand {
 
 class Kernel {
  public:
+  // A framework hands a tensor's memory out again in the order of one stream, so it takes a second to go wrong.
+  enum class Scope : uint8_t { one_stream, several_streams, all };
+
   Kernel(Id name, std::vector<Parameter> parameters);
 
   Kernel untaught() const { return {name_, parameters_}; }
   ledger::Work work() const { return make_work(WorkKind::kernel, name_); }
 
   // Calls visit(operand) for each word that may be a pointer, and learns from it. `numbering()` is the context's.
-  // Without `thorough`, it may leave out the words of structs while they cannot matter.
-  [[gnu::always_inline]] void scan(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache, bool thorough,
+  // It may leave out the words of structs while they cannot matter.
+  [[gnu::always_inline]] void scan(const KernelArguments& arguments, Blocks& blocks, BlockCache& cache, Scope scope,
                                    const auto& numbering, const auto& visit) {
     if (!has_words_ || (arguments.each == nullptr && arguments.packed.size() < bytes_)) return;
     const bool reviews = launches_until_review_-- == 0;
     if (reviews) [[unlikely]]
       review(arguments, blocks, cache);
-    const bool reads_structs = is_alert(blocks.changes()) || reviews || thorough;
+    const bool reads_structs = is_alert(blocks.changes()) || reviews || scope == Scope::all ||
+                               (names_tensors_ && scope == Scope::several_streams);
     if (!reads_structs && whole_words_ == 0) return;
     const bool all_slots_used = !reads_structs || counts_.empty() || counts_have_held(arguments);
     Ends ends;
@@ -65,7 +69,10 @@ class Kernel {
           doubt = Doubt::unlearned;
         } else if (found.live) {
           word.lessons -= word.lessons != 0 ? 1 : 0;
-          always_alert_ |= found.block->resource() != Resource::device_memory;
+          const Piece* piece = as_piece(found.block);
+          const bool is_tensor = piece != nullptr && piece->by_framework();
+          names_tensors_ |= is_tensor;
+          always_alert_ |= !is_tensor && found.block->resource() != Resource::device_memory;
         } else if (found.block == nullptr || doubt == Doubt::unlearned) {
           word.role = Role::none;
         }
@@ -167,6 +174,7 @@ class Kernel {
   uint16_t whole_words_ = 0;
   uint8_t alert_launches_ = 0;
   bool always_alert_ = false;
+  bool names_tensors_ = false;
   bool has_words_ = false;
   uint8_t launches_until_review_ = 0;
   uint8_t reviews_ = 0;

@@ -102,6 +102,8 @@ void Order::prepare(Queue& queue) {
   }
   if (queue.place_ == Queue::kIdle) {
     if (queue.key() == 0) return;  // another thread destroyed its stream under this call
+    if (first_key_ == 0) first_key_ = queue.key();
+    if (first_key_ != queue.key()) several_streams_.store(true, std::memory_order_relaxed);
     busy_.push_back(&queue);
     queue.place_ = busy_.size() - 1;
     any_busy_.store(true, std::memory_order_relaxed);
@@ -321,6 +323,7 @@ bool Order::is_blind_now(const Queue& queue) {
 
 void Order::mark_captured(uint64_t key) {
   const std::lock_guard lock(lock_);
+  several_streams_.store(true, std::memory_order_relaxed);
   if (const auto known = open_.find(key); known != open_.end()) known->second->was_captured_ = true;
 }
 

@@ -122,6 +122,8 @@ class Order {
   bool is_ordered(Moment moment, const Queue* queue);
   bool is_finished(Moment moment);
   bool is_blind(const Queue& queue) { return ever_blind_.load(std::memory_order_relaxed) && is_blind_now(queue); }
+  // Whether all work so far was in one stream, and none was captured.
+  bool in_one_stream() const { return !several_streams_.load(std::memory_order_relaxed); }
   bool any_busy() const { return any_busy_.load(std::memory_order_relaxed); }
 
   // Of the stream in which a capture begins.
@@ -166,11 +168,13 @@ class Order {
   std::vector<Queue*> busy_;   // they may have unfinished work
   std::deque<Queue*> closed_;  // and still busy, oldest first
   std::vector<Queue*> spare_;
-  Clock merged_;  // kept for its capacity
+  uint64_t first_key_ = 0;  // of the first stream that had work
+  Clock merged_;            // kept for its capacity
   std::unordered_map<uint64_t, Event> events_;
   alignas(64) std::atomic<bool> any_busy_{false};
   std::atomic<bool> any_events_{false};
   std::atomic<bool> ever_blind_{false};
+  std::atomic<bool> several_streams_{false};
 };
 
 }  // namespace gpuleak::model

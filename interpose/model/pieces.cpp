@@ -32,11 +32,21 @@ void Pieces::add(const Subject& subject, const Cut& cut, Block& whole, Order& or
   const std::lock_guard lock(lock_);
   if (index_.size() >= limit_) remove_released();
   inherited_.clear();
-  auto entry = first_overlap(subject.address);
+  // A pool hands out the same addresses again and again.
+  const Piece* same = recent_[place_of(subject.address)].load(std::memory_order_relaxed);
+  const bool is_indexed = same != nullptr && same->start() == subject.address && same->end() != same->start();
+  auto entry = is_indexed ? same->entry_ : first_overlap(subject.address);
   auto reused = index_.end();
   while (entry != index_.end() && entry->first < subject.address + subject.bytes) {
     displace(*entry->second, subject, cut.pool, order, ended);
-    entry = entry->first == subject.address ? std::next(reused = entry) : remove(entry);
+    const bool is_last = entry->second->end() >= subject.address + subject.bytes;
+    if (entry->first == subject.address) {
+      reused = entry;
+      if (is_last) break;
+      ++entry;
+    } else {
+      entry = remove(entry);
+    }
   }
   if (reused == index_.end()) {
     if (spare_.empty()) spare_.push_back(&all_.emplace_back());
@@ -47,6 +57,8 @@ void Pieces::add(const Subject& subject, const Cut& cut, Block& whole, Order& or
   const std::lock_guard piece_lock(piece.lock_);
   piece.set_live(false);
   piece.pool_ = cut.pool;
+  piece.entry_ = reused;
+  piece.in_one_stream_.store(cut.in_one_stream, std::memory_order_relaxed);
   piece.whole_.store(&whole, std::memory_order_relaxed);
   piece.whole_version_.store(whole.version(), std::memory_order_relaxed);
   piece.by_framework_.store(cut.by_framework, std::memory_order_relaxed);
@@ -91,13 +103,11 @@ void Pieces::inherit(const FormerUse& use, Order& order) {
 }
 
 Piece* Pieces::find_live(uint64_t pool, uint64_t address) {
+  if (Piece* piece = recent(address); pool == kAnyPool && piece != nullptr && piece->start() == address) return piece;
   const std::lock_guard lock(lock_);
-  Piece* piece = recent_[place_of(address)].load(std::memory_order_relaxed);
-  if (piece == nullptr || piece->start() != address || !piece->is_live()) {
-    const auto entry = index_.find(address);
-    piece = entry != index_.end() && entry->second->is_live() ? entry->second : nullptr;
-  }
-  return piece != nullptr && (pool == kAnyPool || piece->pool_ == pool) ? piece : nullptr;
+  const auto entry = index_.find(address);
+  if (entry == index_.end() || !entry->second->is_live()) return nullptr;
+  return pool == kAnyPool || entry->second->pool_ == pool ? entry->second : nullptr;
 }
 
 void Pieces::release(Piece& piece, Id stack) {
@@ -148,6 +158,7 @@ Pieces::Index::iterator Pieces::remove(Index::iterator entry) {
   spare_.push_back(&piece);
   const std::lock_guard lock(piece.lock_);
   piece.set_live(false);
+  piece.bytes_.store(0, std::memory_order_release);
   return index_.erase(entry);
 }
 

@@ -13,7 +13,8 @@ struct Cut {
   uint64_t pool = 0;  // tells it from a pool that it lies in
   // A framework's own code goes on using what it has just released, and relies on the stream's order for that.
   bool by_framework = false;
-  bool in_capture = false;  // its memory is then set aside for the graph
+  bool in_capture = false;     // its memory is then set aside for the graph
+  bool in_one_stream = false;  // the process has used no other so far
 };
 
 // Work on a released piece that was not known to be done when its memory was handed out again.
@@ -22,7 +23,7 @@ struct FormerUse {
   Access access;
 };
 
-class Piece : public Block {
+class alignas(64) Piece : public Block {
  public:
   // Null once the CUDA allocation around it is gone.
   Block* whole() const {
@@ -30,6 +31,7 @@ class Piece : public Block {
     return block != nullptr && block->version() == whole_version_.load(std::memory_order_relaxed) ? block : nullptr;
   }
   bool by_framework() const { return by_framework_.load(std::memory_order_relaxed); }
+  bool in_one_stream() const { return in_one_stream_.load(std::memory_order_relaxed); }
   bool in_capture() const { return in_capture_.load(std::memory_order_relaxed); }
 
   void note_queue(const Queue& queue, Moment moment) {
@@ -50,10 +52,12 @@ class Piece : public Block {
   std::atomic<uint32_t> whole_version_{0};
   std::atomic<bool> by_framework_{false};
   std::atomic<bool> in_capture_{false};
+  std::atomic<bool> in_one_stream_{false};
   std::atomic<bool> left_default_stream_{false};
   std::atomic<bool> has_former_uses_{false};
   std::atomic<Moment> first_use_{0};
   uint64_t pool_ = 0;
+  std::pmr::map<uint64_t, Piece*>::iterator entry_;  // while it has bytes
   std::vector<FormerUse> former_uses_;
 };
 
@@ -75,6 +79,12 @@ class Pieces {
   Piece* recent(uint64_t address) const {
     Piece* piece = recent_[place_of(address)].load(std::memory_order_acquire);
     return piece != nullptr && piece->is_live_at(address) && piece->whole() != nullptr ? piece : nullptr;
+  }
+  // Lets the fetch of the piece that was here overlap other work.
+  void expect(uint64_t address) const {
+    const auto* piece = reinterpret_cast<const char*>(recent_[place_of(address)].load(std::memory_order_relaxed));
+    for (size_t offset = 0; piece != nullptr && offset < sizeof(Piece); offset += 64)
+      __builtin_prefetch(piece + offset, 1);
   }
   // Live or not; null if there is none around this address.
   Piece* search(uint64_t address);

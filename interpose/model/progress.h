@@ -30,27 +30,28 @@ class ProgressMeter {
   }
   void mark_step() { __atomic_fetch_add(&stored_.steps, 1, __ATOMIC_RELAXED); }
 
-  Reading read(Tally& tally) {
+  Reading read(const Tally& tally) const {
     if (const uint64_t steps = ledger::observe(stored_.steps)) return {record::in_steps(steps), true};
     return {total(tally), false};
   }
-  record::Progress total(Tally& tally) {
-    if (tally.calls != 0 || tally.turns != 0) post(tally);
+  // As this thread knows it, which may be a little less than another does.
+  record::Progress total(const Tally& tally) const {
     const record::Progress& total = stored_.total;
-    return {ledger::observe(total.calls), ledger::observe(total.work), ledger::observe(total.turns)};
+    return {ledger::observe(total.calls) + tally.calls, ledger::observe(total.work) + tally.work,
+            ledger::observe(total.turns) + tally.turns};
   }
 
- private:
   // A long run posts in batches, so that its threads seldom share a cache line.
-  void post(Tally& tally) {
+  [[gnu::noinline]] void post(Tally& tally) {
     constexpr uint64_t kPrecision = 1024;
     constexpr uint64_t kLargestBatch = 256;
     const uint64_t calls = __atomic_add_fetch(&stored_.total.calls, tally.calls, __ATOMIC_RELAXED);
     if (tally.work != 0) __atomic_fetch_add(&stored_.total.work, tally.work, __ATOMIC_RELAXED);
-    if (tally.turns != 0) __atomic_fetch_add(&stored_.total.turns, 1, __ATOMIC_RELAXED);
+    if (tally.turns != 0) __atomic_fetch_add(&stored_.total.turns, tally.turns, __ATOMIC_RELAXED);
     tally = {0, 0, 0, static_cast<uint32_t>(std::min(calls / kPrecision + 1, kLargestBatch))};
   }
 
+ private:
   ledger::Progress& stored_;
 };
 

@@ -7,18 +7,19 @@ namespace gpuleak::model {
 
 [[gnu::noinline]] Node& Shard::insert(ledger::Ledger& ledger, Key key, Site& site) {
   if (spare_ == nullptr) add_spare_nodes(ledger);
-  if (size_ >= buckets_.size() * 2) add_buckets();
+  if (size_ >= buckets_.size()) add_buckets();
   Node& node = *std::exchange(spare_, spare_->chain);
   node.site = &site;
   node.block = nullptr;
   node.slot->address = key.value;
-  chain_in(node, key.hash());
+  node.hash = key.hash();
+  chain_in(node, node.hash);
   ++size_;
   return node;
 }
 
 [[gnu::noinline]] void Shard::forget(Node& dead) {
-  const uint64_t hash = dead.key().hash();
+  const uint64_t hash = dead.hash;
   remove_from_dead(dead, hash);
   Node** place = &buckets_[hash & (buckets_.size() - 1)];
   while (*place != &dead) place = &(*place)->chain;
@@ -41,7 +42,7 @@ void Shard::add_buckets() {
   for (Node* node : old) {
     while (node != nullptr) {
       Node& moving = *std::exchange(node, node->chain);
-      chain_in(moving, moving.key().hash());
+      chain_in(moving, moving.hash);
     }
   }
 }

@@ -39,7 +39,8 @@ struct Link {
 constexpr Id kSweptQuietly = 1;
 
 // While live it is linked to its context, if it dies with one; when dead, to the shard's queue of the dead.
-struct Node : Link {
+struct alignas(64) Node : Link {
+  uint64_t hash = 0;  // of its key, so that a search reads no other node's slot
   ledger::Slot* slot = nullptr;
   Site* site = nullptr;
   Node* chain = nullptr;
@@ -61,7 +62,7 @@ class alignas(64) Shard {
   Node* find(Key key, uint64_t hash) const {
     if (buckets_.empty()) return nullptr;
     Node* node = buckets_[hash & (buckets_.size() - 1)];
-    while (node != nullptr && (node->slot->address != key.value || node->key() != key)) node = node->chain;
+    while (node != nullptr && (node->hash != hash || node->key() != key)) node = node->chain;
     return node;
   }
 

@@ -10,6 +10,7 @@ class Sampler {
   void catch_up(ledger::Ledger& ledger, ledger::Timeline& timeline, uint64_t time) {
     if (time >= due_) sample(ledger, timeline, time);
   }
+  uint64_t due() const { return due_; }
 
  private:
   void sample(ledger::Ledger& ledger, ledger::Timeline& timeline, uint64_t time);

@@ -11,7 +11,7 @@ class TrendKeeper {
   void catch_up(ledger::Trend& trend, const Reading& now, Usage held) {
     if (now.marked != (trend.marked != 0)) [[unlikely]]
       begin_anew(trend, now.marked);
-    if (now.at.calls == trend.changed.calls) return;
+    if (now.at.calls <= trend.changed.calls) return;
     trend.changed = now.at;
     trend.before_change = held;
     lower_floor(held);

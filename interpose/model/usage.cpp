@@ -5,6 +5,16 @@
 
 namespace gpuleak::model {
 
+[[gnu::noinline]] Site& UsageBook::look_up(Account& account, SiteKey key) {
+  Site*& recent = account.recent[mix(key.packed()) % account.recent.size()];
+  if (recent == nullptr || recent->key.packed() != key.packed()) recent = &find_site(account, key);
+  if (account.latest != nullptr) {
+    account.latest->successor = recent;
+    account.latest->stored_successor = recent->stored.record;
+  }
+  return *recent;
+}
+
 [[gnu::noinline]] Site& UsageBook::find_site(Account& account, SiteKey key) {
   Site*& known = account.sites[key.packed()];
   if (known != nullptr) return *known;
@@ -34,7 +44,7 @@ namespace gpuleak::model {
 }
 
 void UsageBook::close(Account& account) {
-  progress_.total(account.progress);
+  progress_.post(account.progress);
   for (size_t kind = 0; kind < kResourceKinds; ++kind) post(account.unposted[kind], totals_[kind]);
 }
 

@@ -28,9 +28,12 @@ struct alignas(64) Site {
   SiteKey key{};
   ledger::Ref<ledger::Site> stored;
   Sampler sampler;
-  TrendKeeper trend;
   Resource counted_as = Resource::unknown;
   system::SpinLock lock;
+  // The site that its thread needed next, last time. Only that thread touches these.
+  Site* successor = nullptr;
+  const ledger::Site* stored_successor = nullptr;
+  TrendKeeper trend;
 };
 
 struct Delta {
@@ -43,6 +46,7 @@ struct Account {
   std::unordered_map<uint64_t, Site*> sites;
   std::array<Site*, 256> recent{};
   std::array<Delta, kResourceKinds> unposted{};
+  Site* latest = nullptr;
   uint64_t changes = 0;
   Tally progress;
 };
@@ -52,9 +56,13 @@ class UsageBook {
   explicit UsageBook(ledger::Ledger& ledger) : ledger_(ledger), header_(ledger.header()), progress_(ledger) {}
 
   Site& site(Account& account, SiteKey key) {
-    Site*& recent = account.recent[mix(key.packed()) % account.recent.size()];
-    if (recent == nullptr || recent->key.packed() != key.packed()) recent = &find_site(account, key);
-    return *recent;
+    Site* site = account.latest != nullptr ? account.latest->successor : nullptr;
+    if (site == nullptr || site->key.packed() != key.packed()) site = &look_up(account, key);
+    account.latest = site;
+    // A framework goes round hundreds of sites, and each has left the caches by its next turn.
+    prefetch(site->successor);
+    prefetch(site->stored_successor);
+    return *site;
   }
 
   void change(Account& account, Site& site, Delta delta, uint64_t time);
@@ -83,6 +91,13 @@ class UsageBook {
     return usage.bytes > bytes || (usage.bytes == bytes && usage.count > ledger::observe(peak.count));
   }
 
+  template <class Object>
+  static void prefetch(const Object* object) {
+    for (size_t offset = 0; object != nullptr && offset < sizeof(Object); offset += ledger::kGranule)
+      __builtin_prefetch(reinterpret_cast<const char*>(object) + offset, 1);
+  }
+
+  Site& look_up(Account& account, SiteKey key);
   void raise_peak(size_t kind, Usage now, uint64_t time);
   Site& find_site(Account& account, SiteKey key);
   void post(Delta& unposted, Total& total);

@@ -19,12 +19,15 @@ class Reserves {
   struct Pool {
     system::SpinLock lock;
     ledger::Pool* stored = nullptr;
+    uint64_t due = 0;  // 0 until it is stored
+    record::PoolUsage peak;
     model::Sampler reserved;
     model::Sampler used;
   };
   static constexpr size_t kMostDevices = 64;
 
   Pool* find(PoolKind kind, int16_t device);
+  void update(Pool& pool, PoolKind kind, int16_t device, record::PoolUsage usage, uint64_t time);
 
   ledger::Ledger& ledger_;
   std::array<std::array<Pool, kMostDevices>, kPoolKindTable.size()> pools_;

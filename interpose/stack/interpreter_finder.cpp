@@ -21,6 +21,11 @@ void InterpreterFinder::survey() {
   any_candidate_ = !candidates_.empty();
 }
 
+std::pair<uintptr_t, uintptr_t> InterpreterFinder::own_code() {
+  const std::lock_guard lock(mutex_);
+  return {home_.start, is_embedded_ ? home_.start : home_.end};
+}
+
 void InterpreterFinder::look_along(std::span<void* const> addresses) {
   if (!any_candidate_ || current_ != nullptr) return;
   const std::lock_guard lock(mutex_);
@@ -35,6 +40,8 @@ void InterpreterFinder::look_along(std::span<void* const> addresses) {
   });
   if (!found) return;
   home_ = *running;
+  const std::string path = home_.absolute_path();
+  is_embedded_ = home_.name.empty() && !path.substr(path.rfind('/') + 1).starts_with("python");
   current_ = &found_.emplace_back(*found);
   if (!found->supported()) ledger_.notice(ledger::Topic::python_unsupported, found->version());
 }

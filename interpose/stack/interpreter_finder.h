@@ -15,6 +15,8 @@ class InterpreterFinder {
 
   // Null if there is none.
   const python::Interpreter* interpreter() const { return current_.load(std::memory_order_acquire); }
+  // The addresses of its module, unless that is a program which embeds it, and so has code of the user's too.
+  std::pair<uintptr_t, uintptr_t> own_code();
   // After modules were loaded or unloaded.
   void survey();
   // A module that is listed may not be ready to run, but one with a frame on the stack is.
@@ -28,6 +30,7 @@ class InterpreterFinder {
   loader::Module program_;
   std::vector<loader::Module> candidates_;
   loader::Module home_;
+  bool is_embedded_ = false;
   std::list<python::Interpreter> found_;  // never removed: another thread may be reading one
 };
 

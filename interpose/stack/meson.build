@@ -5,6 +5,7 @@ stack_lib = static_library(
   'python_frames.cpp',
   'python_layouts.cpp',
   'python_lines.cpp',
+  'python_memo.cpp',
   'python_strings.cpp',
   'stack_depot.cpp',
   'stack_memo.cpp',

@@ -17,6 +17,7 @@ static_assert(std::has_unique_object_representations_v<RawFrame>);
 
 constexpr uint32_t not_started = UINT32_MAX;  // as RawFrame::instruction
 constexpr ptrdiff_t code_unit = 2;
+constexpr uintptr_t code_tag_bits = 3;  // in 3.14's stack references
 
 // _PyInterpreterFrame::owner. From 3.12 on, each native call of the interpreter loop first pushes a shim frame.
 constexpr uint8_t owned_by_generator = 1;
@@ -61,8 +62,7 @@ uint64_t fingerprint_of(const Layout& layout, const void* code) {
 }
 
 const void* code_of(const Layout& layout, const void* frame) {
-  constexpr uintptr_t tag_bits = 3;  // in 3.14's stack references
-  return reinterpret_cast<const void*>(field<uintptr_t>(frame, layout.frame_code) & ~tag_bits);
+  return reinterpret_cast<const void*>(field<uintptr_t>(frame, layout.frame_code) & ~code_tag_bits);
 }
 
 // In code units. Nullopt for a frame that tracebacks leave out too: one in its prologue, or a trampoline.
@@ -139,6 +139,36 @@ size_t Interpreter::walk(std::span<RawFrame> out) const noexcept {
     out[count++] = {code, *instruction, entry, fingerprint_of(layout, code)};
   }
   return count;
+}
+
+Glance Interpreter::glance(std::span<const void*> codes) const noexcept {
+  if (!layout_) return {};
+  const Layout& layout = *layout_;
+  // In registers, since the stores below could alias the layout.
+  const size_t previous = layout.frame_previous;
+  const size_t code_field = layout.frame_code;
+  const size_t instruction = layout.frame_instruction;
+  const size_t owner = layout.minor >= 12 ? layout.frame_owner : 0;
+  const uint64_t instruction_bits = layout.minor < 11 ? UINT32_MAX : UINT64_MAX;
+  Glance seen;
+  for (const void* frame = innermost_frame(); frame && seen.count < codes.size(); frame = field(frame, previous)) {
+    if (owner != 0 && field<uint8_t>(frame, owner) >= first_shim_owner) continue;
+    const uintptr_t code = field<uintptr_t>(frame, code_field) & ~code_tag_bits;
+    codes[seen.count++] = reinterpret_cast<const void*>(code);
+    seen.digest = mix(seen.digest, std::rotl(code, 24) + (field<uint64_t>(frame, instruction) & instruction_bits));
+  }
+  return seen;
+}
+
+uint64_t Interpreter::fingerprint(const void* code) const {
+  return code && field(code, object_type) == code_type_ ? fingerprint_of(*layout_, code) : 0;
+}
+
+bool Interpreter::is_installed(const void* code) const {
+  if (fingerprint(code) == 0 || is_ending()) return false;
+  const std::span<const uint8_t> file = contents_of_str(*layout_, field(code, layout_->code_file)).bytes;
+  return std::string_view(reinterpret_cast<const char*>(file.data()), file.size()).find("-packages/") !=
+         std::string_view::npos;
 }
 
 record::PythonFrame Interpreter::describe(const RawFrame& frame) const {

@@ -21,6 +21,11 @@ struct RawFrame {
   uint64_t fingerprint;  // tells apart code objects that had the same address at different times
 };
 
+struct Glance {
+  uint64_t digest = 0;  // of the frames' code and instructions, by their addresses
+  size_t count = 0;
+};
+
 class Interpreter {
  public:
   // `find_symbol` gives the address of a global symbol, or null. Nullopt if there is no Python in the process.
@@ -34,6 +39,12 @@ class Interpreter {
 
   // Innermost frame first; 0 if unsupported or this thread runs no Python. It does not allocate.
   size_t walk(std::span<RawFrame> out) const noexcept;
+
+  // Far quicker than `walk`, since it reads no code object. It lists them in `codes`.
+  Glance glance(std::span<const void*> codes) const noexcept;
+  // These two are for a code object of that list.
+  uint64_t fingerprint(const void* code) const;
+  bool is_installed(const void* code) const;
 
   // Only right after `walk` and on the same thread, whose frames keep the code objects alive.
   record::PythonFrame describe(const RawFrame&) const;

@@ -20,14 +20,47 @@ std::string_view as_text(std::span<const Item> items) {
 Id StackDepot::capture(Workspace& workspace, Id call, Id lent_frames) {
   if (const uint64_t unloads = unloads_.load(std::memory_order_relaxed); unloads != workspace.unloads_seen) {
     workspace.memo.clear();
+    workspace.python_memo.reset();
     workspace.unloads_seen = unloads;
   }
   const void* frame = __builtin_frame_address(0);
-  Id native = workspace.memo.recall(frame);
-  if (native == 0) native = unwind_and_remember(workspace, frame);
-  Id python = python_frames(workspace);
-  if (python == 0) python = lent_frames;
+  const python::Interpreter* interpreter = python_.interpreter();
+  if (interpreter != nullptr) {
+    Id stack = capture_with_python(workspace, call, lent_frames, frame, *interpreter);
+    asm volatile("" : "+r"(stack));  // no tail call, since `frame` must stay
+    return stack;
+  }
+  const Id native = native_frames(workspace, frame);
+  // The interpreter may have been found only now.
+  return join(workspace, call, native, python_frames(workspace));
+}
 
+Id StackDepot::capture_with_python(Workspace& workspace, Id call, Id lent_frames, const void* frame,
+                                   const python::Interpreter& interpreter) {
+  constexpr uint64_t kSpread = 0x9e3779b97f4a7c15;
+  const python::Glance glance = interpreter.glance(workspace.codes);
+  if (glance.count == 0 && lent_frames == 0) return join(workspace, call, native_frames(workspace, frame), 0);
+  const uint64_t position = glance.count != 0 ? glance.digest : lent_frames;
+  const PythonMemo::Place place{(position * kSpread + call) * kSpread + reinterpret_cast<uintptr_t>(frame), frame,
+                                &interpreter, std::span(workspace.codes).first(glance.count)};
+  if (const Id known = workspace.python_memo ? workspace.python_memo->recall(place) : 0) return known;
+
+  const Id native = native_frames(workspace, frame);
+  const Id python = capture_python(workspace, interpreter);
+  const Id stack = join(workspace, call, native, python != 0 ? python : lent_frames);
+  const std::span<const StackMemo::Word> words = workspace.memo.words_of(frame, native);
+  if (words.empty()) return stack;
+  if (!workspace.python_memo) workspace.python_memo = std::make_unique<PythonMemo>();
+  workspace.python_memo->remember(place, words, python_.own_code(), stack);
+  return stack;
+}
+
+inline Id StackDepot::native_frames(Workspace& workspace, const void* frame) {
+  const Id native = workspace.memo.recall(frame);
+  return native != 0 ? native : unwind_and_remember(workspace, frame);
+}
+
+inline Id StackDepot::join(Workspace& workspace, Id call, Id native, Id python) {
   Workspace::Recent& recent = workspace.recent[((call + native * 31 + python * 1021) * 0x9e3779b9U) >> 24];
   if (recent.parts[0] != call || recent.parts[1] != native || recent.parts[2] != python) {
     replace_recent(workspace, recent, {call, native, python});

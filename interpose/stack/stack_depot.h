@@ -1,10 +1,11 @@
 // Takes the calling thread's stack, native and Python, and stores each distinct one once.
 #pragma once
+#include <memory>
 #include <optional>
 
 #include "interpose/stack/interpreter_finder.h"
 #include "interpose/stack/module_map.h"
-#include "interpose/stack/stack_memo.h"
+#include "interpose/stack/python_memo.h"
 
 namespace gpuleak::stack {
 
@@ -26,12 +27,14 @@ struct Workspace {
 
   uint64_t unloads_seen = 0;
   StackMemo memo;
+  std::unique_ptr<PythonMemo> python_memo;  // only a thread that runs Python needs one
   std::array<Recent, 256> recent;
   std::map<std::array<Id, 3>, Id> displaced;  // from `recent`, so that two busy stacks never need the depot's lock
   std::array<RecentPython, 128> recent_python;
   std::array<void*, kMostFrames + kMostOwnFrames> addresses{};
   std::vector<ledger::NativeFrame> frames;
   std::array<python::RawFrame, kMostFrames> python_frames{};
+  std::array<const void*, kMostFrames> codes{};
 };
 
 class StackDepot {
@@ -48,6 +51,10 @@ class StackDepot {
   void forget_unloaded_python() { python_.survey(); }
 
  private:
+  [[gnu::noinline]] Id capture_with_python(Workspace& workspace, Id call, Id lent_frames, const void* frame,
+                                           const python::Interpreter& interpreter);
+  Id native_frames(Workspace& workspace, const void* frame);
+  Id join(Workspace& workspace, Id call, Id native, Id python);
   [[gnu::noinline]] Id unwind_and_remember(Workspace& workspace, const void* frame);
   Id intern_native(Workspace& workspace, std::span<void* const> addresses);
   [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);

@@ -32,6 +32,9 @@ class StackMemo {
     return 0;
   }
 
+  // Of a stack that it has just recalled or remembered; otherwise empty.
+  std::span<const Word> words_of(const void* frame, uint32_t stack) const;
+
   // Finding a pattern costs many unwinds, so it is only worth it for a stack that keeps coming back.
   bool worth_a_pattern(uint32_t stack);
   static Pattern find_pattern(const void* frame, size_t most_frames);

@@ -48,6 +48,12 @@ void fold_into_leader(Observations& group) {
     *sum.seconds_until_full *= leader.growth->bytes_per_second / sum.bytes_per_second;
 
   std::ranges::stable_sort(group, larger, [&](const Observation& growth) { return totals.at(line_of(growth)); });
+  // What a library keeps for each of them says nothing more.
+  std::erase_if(group, [&](const Observation& growth) {
+    const bool follows = growth.resource != leader.resource && growth.owner != kApplication;
+    if (follows) totals.erase(line_of(growth));
+    return follows;
+  });
   const size_t lines = totals.size();
   if (lines > 1) leader.notes.push_back(fmt::format("{} lines grow together, so look for one cause:", lines));
   for (const Observation& growth : group) {

@@ -65,7 +65,8 @@ void observe_idle_pools(const ProcessView& view, Observations& out) {
   constexpr uint64_t kLeastIdle = 256 << 20;
   for (const record::Pool& pool : view.record.pools) {
     PoolUsage usual = usual_usage(pool, view.record);
-    if (pool.reserved.last.bytes > usual.reserved) usual.reserved = pool.reserved.last.bytes;
+    // One that fragments goes on growing while its use does not.
+    if (pool.reserved.last.bytes / 2 > pool.peak.used) usual.reserved = pool.reserved.last.bytes;
     if (usual.reserved / 2 < usual.used || usual.reserved - usual.used < kLeastIdle) continue;
     const StackUsage* largest = nullptr;
     for (const StackUsage& stack : view.usage) {

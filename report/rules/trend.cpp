@@ -249,8 +249,10 @@ std::optional<Climb> find_climb(Sites sites, size_t stacks, Maker maker, const r
   if (steps < kFewSteps || !is_loop || may_be_one_pass(climb, steps, maker, process) || !weigh(climb, steps))
     return std::nullopt;
   climb.growth.steps_marked = process.marked_steps != 0;
+  // One step may pass the site several times, and keep only one of what it gets.
+  const double kept_steps = climb.gain.count != 0 ? std::min(steps, static_cast<double>(history.kept.count)) : steps;
   climb.growth.steps = static_cast<uint64_t>(
-      std::min(process.marked_steps != 0 ? between(climb.from.work, climb.to.work) + 1 : steps, 1e18));
+      std::min(process.marked_steps != 0 ? between(climb.from.work, climb.to.work) + 1 : kept_steps, 1e18));
   return climb;
 }
 

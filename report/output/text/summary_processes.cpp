@@ -82,6 +82,8 @@ std::string holders_of(const Peak& peak, const RenderOptions& options) {
   return names.empty() ? "" : ", from " + format_list(names);
 }
 
+bool is_pools_content(const Peak& peak) { return row_of(peak.resource).in_pool && peak.usage.bytes >= 1 << 20; }
+
 // The largest on the GPU with its holders, and tensors with theirs. The rest take one line.
 void write_peaks(Page& page, const Report& report, const RenderOptions& options) {
   std::vector<const Peak*> peaks;
@@ -96,7 +98,7 @@ void write_peaks(Page& page, const Report& report, const RenderOptions& options)
   std::vector<std::string> lesser;
   for (const Peak* peak : peaks) {
     const std::string amount = brief_amount(peak->resource, peak->usage);
-    if (peak != peaks.front() && !row_of(peak->resource).in_pool && !options.notes) {
+    if (peak != peaks.front() && !is_pools_content(*peak) && !options.notes) {
       lesser.push_back(amount);
       continue;
     }
@@ -113,7 +115,7 @@ void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
                   format_bytes(gpu.driver_peak), one_of_several || gpu.name.empty() ? gpu.uuid : gpu.name,
                   format_bytes(gpu.tracked_at_driver_peak), format_bytes(gpu.unexplained()));
   if (gpu.idle_in_pools > 0)
-    text += fmt::format("; up to {} of the tracked lay idle in the driver's pools", format_bytes(gpu.idle_in_pools));
+    text += fmt::format("; idle memory in its pools, up to {}, counts as tracked", format_bytes(gpu.idle_in_pools));
   if (gpu.unexplained_bytes_per_second > 0) {
     Growth growth;
     growth.bytes_per_second = gpu.unexplained_bytes_per_second;

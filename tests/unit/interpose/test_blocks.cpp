@@ -27,7 +27,8 @@ using Doubts = std::vector<std::pair<int, Doubt>>;
 Doubts launch(model::Kernel& kernel, Index& index, const std::vector<uint64_t>& words, bool thorough = true) {
   Doubts doubts;
   kernel.scan(
-      {.packed = std::as_bytes(std::span(words))}, index.blocks, index.cache, thorough, [] { return int16_t{0}; },
+      {.packed = std::as_bytes(std::span(words))}, index.blocks, index.cache,
+      thorough ? model::Kernel::Scope::all : model::Kernel::Scope::one_stream, [] { return int16_t{0}; },
       [&](const model::Operand& operand) {
         if (operand.found.block != nullptr) doubts.emplace_back(operand.work.argument, operand.work.doubt);
       });
