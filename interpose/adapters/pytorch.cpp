@@ -13,8 +13,6 @@ constexpr uint64_t kTorchPool = 1;
 // A recorder's generation above the id of the frames in its ledger.
 constinit std::atomic<uint64_t> backward_caller{0};
 
-bool tracks_tensors(recorder::Recorder& recorder) { return recorder.ledger.header().tensors_tracked != 0; }
-
 void lend_backward_frames(recorder::Call& call) {
   const uint64_t caller = backward_caller.load(std::memory_order_relaxed);
   if (caller >> 32 == call.recorder().generation) call.lend_python_frames(static_cast<ledger::Id>(caller));
@@ -76,10 +74,10 @@ void hear_tensor(recorder::CallName& name, void* tensor, int64_t bytes, size_t u
   recorder::Recorder* recorder = recorder::Recorder::current();
   if (recorder == nullptr || recorder::this_thread.busy) return;
   const auto note_usage = [&](uint64_t now) {
-    if (!recorder->stacks.python_is_ending())
+    if (bytes > 0 || !recorder->stacks.python_is_ending())
       recorder->reserves.set(PoolKind::pytorch, device.index, {reserved, used}, now);
   };
-  if (!tracks_tensors(*recorder)) return recorder::shielded(recorder, [&] { note_usage(system::coarse_now()); });
+  if (!recorder->tracks_tensors) return recorder::shielded(recorder, [&] { note_usage(system::coarse_now()); });
   recorder::Call call(name);
   call.record([&] {
     note_usage(call.time());

@@ -61,8 +61,9 @@ class alignas(64) Shard {
 
   Node* find(Key key, uint64_t hash) const {
     if (buckets_.empty()) return nullptr;
+    // Keys of one value have different hashes.
     Node* node = buckets_[hash & (buckets_.size() - 1)];
-    while (node != nullptr && (node->hash != hash || node->key() != key)) node = node->chain;
+    while (node != nullptr && (node->hash != hash || node->slot->address != key.value)) node = node->chain;
     return node;
   }
 

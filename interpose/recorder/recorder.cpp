@@ -21,6 +21,7 @@ constinit std::atomic<Recorder*> Recorder::latest_{nullptr};
 
 Recorder::Recorder(bool libunwind)
     : generation(latest_ != nullptr ? latest_.load()->generation + 1 : 1),
+      tracks_tensors(options().tensors),
       identity(identify_process()),
       files(identity),
       ledger(files.storage()),

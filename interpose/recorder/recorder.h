@@ -53,6 +53,7 @@ class Recorder {
 
   // Differs from that of every recorder that this process inherited.
   const uint32_t generation;
+  const bool tracks_tensors;
   std::atomic<uint32_t> code_unloads{0};  // counts the calls after which a kernel's handle may be another's
   const record::Identity identity;
   ReportFiles files;

@@ -2,6 +2,7 @@
 // them without the GIL. The one exception is shutdown, when the finalizing thread frees the states of all others.
 #include "interpose/stack/python_frames.h"
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <type_traits>
@@ -141,7 +142,7 @@ size_t Interpreter::walk(std::span<RawFrame> out) const noexcept {
   return count;
 }
 
-Glance Interpreter::glance(std::span<const void*> codes) const noexcept {
+Glance Interpreter::glance(std::span<const void*> codes, FrameTrail& trail) const noexcept {
   if (!layout_) return {};
   const Layout& layout = *layout_;
   // In registers, since the stores below could alias the layout.
@@ -150,13 +151,20 @@ Glance Interpreter::glance(std::span<const void*> codes) const noexcept {
   const size_t instruction = layout.frame_instruction;
   const size_t owner = layout.minor >= 12 ? layout.frame_owner : 0;
   const uint64_t instruction_bits = layout.minor < 11 ? UINT32_MAX : UINT64_MAX;
+  for (const void* frame : std::span(trail.frames).first(trail.count)) {
+    __builtin_prefetch(frame);
+    __builtin_prefetch(at(frame, std::max(instruction, owner)));
+  }
+  size_t depth = 0;
   Glance seen;
   for (const void* frame = innermost_frame(); frame && seen.count < codes.size(); frame = field(frame, previous)) {
+    if (depth < trail.frames.size()) trail.frames[depth++] = frame;
     if (owner != 0 && field<uint8_t>(frame, owner) >= first_shim_owner) continue;
     const uintptr_t code = field<uintptr_t>(frame, code_field) & ~code_tag_bits;
     codes[seen.count++] = reinterpret_cast<const void*>(code);
     seen.digest = mix(seen.digest, std::rotl(code, 24) + (field<uint64_t>(frame, instruction) & instruction_bits));
   }
+  trail.count = depth;
   return seen;
 }
 

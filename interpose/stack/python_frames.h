@@ -1,5 +1,6 @@
 // Reads the calling thread's CPython frames from the interpreter's own memory, with or without the GIL.
 #pragma once
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -26,6 +27,12 @@ struct Glance {
   size_t count = 0;
 };
 
+// Where a thread's frames lay last time. Most still do, and can be fetched at once instead of one after another.
+struct FrameTrail {
+  size_t count = 0;
+  std::array<const void*, 128> frames{};
+};
+
 class Interpreter {
  public:
   // `find_symbol` gives the address of a global symbol, or null. Nullopt if there is no Python in the process.
@@ -41,7 +48,7 @@ class Interpreter {
   size_t walk(std::span<RawFrame> out) const noexcept;
 
   // Far quicker than `walk`, since it reads no code object. It lists them in `codes`.
-  Glance glance(std::span<const void*> codes) const noexcept;
+  Glance glance(std::span<const void*> codes, FrameTrail& trail) const noexcept;
   // These two are for a code object of that list.
   uint64_t fingerprint(const void* code) const;
   bool is_installed(const void* code) const;

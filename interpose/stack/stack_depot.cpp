@@ -38,7 +38,7 @@ Id StackDepot::capture(Workspace& workspace, Id call, Id lent_frames) {
 Id StackDepot::capture_with_python(Workspace& workspace, Id call, Id lent_frames, const void* frame,
                                    const python::Interpreter& interpreter) {
   constexpr uint64_t kSpread = 0x9e3779b97f4a7c15;
-  const python::Glance glance = interpreter.glance(workspace.codes);
+  const python::Glance glance = interpreter.glance(workspace.codes, workspace.trail);
   if (glance.count == 0 && lent_frames == 0) return join(workspace, call, native_frames(workspace, frame), 0);
   const uint64_t position = glance.count != 0 ? glance.digest : lent_frames;
   const PythonMemo::Place place{(position * kSpread + call) * kSpread + reinterpret_cast<uintptr_t>(frame), frame,

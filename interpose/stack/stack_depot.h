@@ -35,6 +35,7 @@ struct Workspace {
   std::vector<ledger::NativeFrame> frames;
   std::array<python::RawFrame, kMostFrames> python_frames{};
   std::array<const void*, kMostFrames> codes{};
+  python::FrameTrail trail;
 };
 
 class StackDepot {

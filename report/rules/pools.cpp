@@ -25,6 +25,10 @@ bool is_made_of(const record::Pool& pool, const StackUsage& stack) {
   return is_pool_block(stack) && occupies_gpu(stack.resource) && stack.origin->pool->name == row.library;
 }
 
+std::string_view without_suffix(std::string_view text, std::string_view suffix) {
+  return text.ends_with(suffix) ? text.substr(0, text.size() - suffix.size()) : text;
+}
+
 uint64_t most_of(const StackUsage& stack) { return std::max(stack.at_peak.bytes, stack.at_end.bytes); }
 
 }  // namespace
@@ -57,8 +61,8 @@ PoolUsage usual_usage(const record::Pool& pool, const record::Process& process) 
 std::string how_to_look(const Library& pool, const record::Process& process) {
   const std::string advice = pool.pool_advice.empty() ? "gpuleak has no way into it" : pool.pool_advice;
   if (!process.pools_tracked) return advice;
-  const std::string silence = "nothing was heard from it in spite of --pools";
-  return advice == "run with --pools" ? silence : silence + "; " + advice;
+  const std::string_view rest = without_suffix(without_suffix(advice, "run with --pools"), ", and ");
+  return fmt::format("nothing was heard from it in spite of --pools{}{}", rest.empty() ? "" : "; ", rest);
 }
 
 void observe_idle_pools(const ProcessView& view, Observations& out) {

@@ -1,0 +1,8 @@
+// The regions of a layout describe the parts of one buffer.
+// env: GPULEAK_POOLS=1
+#include "nvtx_case.h"
+
+int main() {
+  Arena arena(NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT);
+  arena.take(MiB);
+}
