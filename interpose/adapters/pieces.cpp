@@ -7,7 +7,10 @@ using model::Pieces;
 
 [[gnu::noinline]] void end_pieces(recorder::Call& call, const std::vector<Pieces::Ended>& ended) {
   const model::Caller nobody{call.state().thread, 0, call.time()};
-  for (const auto& [key, is_lost] : ended) {
+  for (const auto& [key, is_lost, is_slab] : ended) {
+    bool is_kept = false;
+    if (is_slab) call.tracker().amend(key, [&](const ledger::Slot& slot) { is_kept = slot.kept != 0; });
+    if (is_kept) call.tracker().blocks().pieces().keep_slab(key.value);
     if (is_lost) {
       call.tracker().sweep(nobody, key, [&](model::Node& node) { call.tell(checks::Swept{node}); });
     } else {
@@ -20,7 +23,6 @@ using model::Pieces;
 
 // The report needs to know which allocations are pools that it can see into.
 [[gnu::noinline]] void mark_as_cut(model::Tracker& tracker, model::Block& whole) {
-  whole.mark_cut();
   const model::Tracker::Entry entry = tracker.find({whole.resource(), whole.start()});
   if (entry.live()) ledger::publish(entry.node->site->stored->has_pieces, 1);
 }
@@ -46,6 +48,7 @@ void note_interpreters_shutdown(recorder::Call& call) {
   const model::Caller caller = call.caller();
   if (whole.live) {
     if (!whole.block->is_cut()) mark_as_cut(tracker, *whole.block);
+    whole.block->count_cut();
     std::vector<Pieces::Ended> ended;
     tracker.blocks().pieces().add(
         {piece.resource, piece.address, piece.bytes, device, caller.stack, 0, caller.thread.test_label},
@@ -101,6 +104,15 @@ void empty_pool(recorder::Call& call, uint64_t pool, bool are_lost) {
   std::vector<Pieces::Ended> ended;
   call.tracker().blocks().pieces().remove_pool(pool, are_lost, ended);
   end_pieces(call, ended);
+}
+
+void count_empty_slabs(recorder::Recorder& recorder) {
+  model::Thread& thread = recorder.threads.current().thread;
+  for (const model::Subject& slab : recorder.tracker.blocks().pieces().empty_slabs()) {
+    recorder.tracker.acquire(
+        {thread, slab.acquired, system::coarse_now()},
+        {.resource = slab.resource, .address = slab.address, .bytes = slab.bytes, .device = slab.device});
+  }
 }
 
 }  // namespace gpuleak::adapters

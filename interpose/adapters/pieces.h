@@ -25,4 +25,8 @@ void resize(recorder::Call& call, uint64_t address, uint64_t bytes);
 // All that the pool has handed out is released at once, or else is lost with the pool.
 void empty_pool(recorder::Call& call, uint64_t pool, bool are_lost);
 
+// At the exit, and outside any call. A piece gives way to those that another pool cuts from it, and now counts again
+// if none of those is left.
+void count_empty_slabs(recorder::Recorder& recorder);
+
 }  // namespace gpuleak::adapters

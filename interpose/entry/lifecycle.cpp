@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "interpose/adapters/jax.h"
+#include "interpose/adapters/pieces.h"
 #include "interpose/hooks/late_calls.h"
 #include "interpose/hooks/stand_ins.h"
 #include "interpose/loader/fork_gate.h"
@@ -24,6 +25,7 @@ using recorder::Recorder;
 
 void finish(Recorder& recorder) {
   const system::Undisturbed undisturbed;
+  adapters::count_empty_slabs(recorder);
   recorder.catch_up();
   record::Process process = recorder.files.snapshot(recorder.ledger);
   if (reach::search(recorder, process, hooks::shared_handle_values(recorder)))

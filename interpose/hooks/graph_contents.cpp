@@ -27,7 +27,8 @@ std::optional<GraphOperand> bind(WorkCall& call, const Operand& operand) {
   model::Block* block = operand.found.block;
   if (operand.work.doubt == Doubt::unlearned) return std::nullopt;
   if (const model::Piece* piece = model::as_piece(block);
-      piece != nullptr && (!operand.found.live || may_be_set_aside(*piece, call.order())))
+      piece != nullptr &&
+      (!operand.found.live || operand.work.doubt == Doubt::range_base || may_be_set_aside(*piece, call.order())))
     block = piece->whole();
   const bool live = operand.found.live || block != operand.found.block;
   const bool may_be_heaps = block == nullptr || block->resource() == Resource::host_registration;

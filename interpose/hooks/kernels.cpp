@@ -39,6 +39,16 @@ std::vector<model::Parameter> parameters_of(const KernelQueries& queries, CUfunc
   return nullptr;
 }
 
+// A paged cache gives its kernels the base of its pool, with a table of the pieces that they may touch.
+model::Operand with_doubt_of_base(model::Operand operand) {
+  const model::Piece* piece = model::as_piece(operand.found.block);
+  if (piece == nullptr || piece->by_framework() || operand.work.doubt == Doubt::unlearned) return operand;
+  const model::Block* whole = piece->whole();
+  if (whole != nullptr && whole->start() == operand.address && whole->is_often_cut())
+    operand.work.doubt = Doubt::range_base;
+  return operand;
+}
+
 }  // namespace
 
 void find_kernel_queries() {
@@ -88,7 +98,7 @@ model::Kernel* kernel_of(WorkCall& call, CUfunction handle) {
   using enum model::Kernel::Scope;
   const auto scope = queue == nullptr ? all : (call.order().in_one_stream() ? one_stream : several_streams);
   kernel->scan(launch.arguments(), call.tracker().blocks(), call.worker().blocks, scope, numbering,
-               [&](const model::Operand& operand) { call.name(operand); });
+               [&](const model::Operand& operand) { call.name(with_doubt_of_base(operand)); });
   return true;
 }
 

@@ -59,6 +59,7 @@ Transfer transfer_of(const Region& copy) {
 class TransferStep : public Step {
  public:
   static constexpr bool kIsProgress = true;
+  static constexpr bool kMayBeLoad = true;
 
   bool needs_after() const { return waits_ || between_contexts_ || source_.block != nullptr; }
   void after(WorkCall& call, const auto& /*args*/) { conclude(call); }

@@ -98,6 +98,7 @@ class WorkCall {
 struct Step {
   static constexpr bool kFaultsStand = false;
   static constexpr bool kIsProgress = false;
+  static constexpr bool kMayBeLoad = false;
   static constexpr bool kIsTurn = false;
 
   void before(WorkCall& /*call*/, const auto& /*args*/) {}
@@ -123,6 +124,8 @@ struct Ordered : Base {
     if (follows || (is_recorded && (AddedStep::kIsProgress || AddedStep::kIsTurn))) {
       call.record([&] {
         if (follows) step.before(call, args);
+        // Where its memory is not looked at, any transfer may be one.
+        if (!follows && AddedStep::kMayBeLoad) call.mark_as_load();
         if constexpr (AddedStep::kIsProgress) call.count_progress();
         if constexpr (AddedStep::kIsTurn) ++call.state().thread.account.progress.turns;
       });

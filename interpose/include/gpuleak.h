@@ -114,8 +114,8 @@ static inline void gpuleak_scope_end(int failed) {
 }
 
 /* For a pool's own code, under --pools: call the first once it has chosen a piece of its CUDA memory, and the second
- * before that piece can be handed out again. `pool` names the pool. One that takes its memory from another needs a
- * name of its own. */
+ * after its own last work on that piece, before it can be handed out again. `pool` names the pool. One that takes its
+ * memory from another needs a name of its own. */
 static inline void gpuleak_pool_alloc(const char* pool, const void* piece, size_t bytes) {
   if (gpuleak_work()) gpuleak_work()->pool_alloc(pool, (uintptr_t)piece, bytes);
   gpuleak_keep_frame();
@@ -125,7 +125,7 @@ static inline void gpuleak_pool_free(const char* pool, const void* piece) {
   gpuleak_keep_frame();
 }
 
-/* Marks the end of a step, request or iteration. From the first call on, growth is measured in these. */
+/* Marks the end of a step, request or iteration. Growth is then measured in these, and what came before is set-up. */
 static inline void gpuleak_step(void) {
   if (gpuleak_work()) gpuleak_work()->step();
 }

@@ -74,8 +74,8 @@ Block::Rare& Block::rare() {
 
 void Block::begin(const Subject& subject) {
   for (Latest& latest : latest_) latest.store({});
-  for (std::atomic<bool>* flag : {&has_earlier_, &used_, &is_cut_, &has_life_})
-    flag->store(false, std::memory_order_relaxed);
+  for (std::atomic<bool>* flag : {&has_earlier_, &used_, &has_life_}) flag->store(false, std::memory_order_relaxed);
+  cuts_.store(0, std::memory_order_relaxed);
   if (rare_) *rare_ = {};
   resource_.store(subject.resource, std::memory_order_relaxed);
   acquired_ = subject.acquired;

@@ -50,9 +50,12 @@ class Block {
 
   // It differs for each allocation that it serves.
   uint32_t version() const { return version_.load(std::memory_order_relaxed); }
-  // Whether a pool hands out pieces of it.
-  bool is_cut() const { return is_cut_.load(std::memory_order_relaxed); }
-  void mark_cut() { is_cut_.store(true, std::memory_order_relaxed); }
+  // Whether a pool has handed out any pieces of it, or several.
+  bool is_cut() const { return cuts_.load(std::memory_order_relaxed) != 0; }
+  bool is_often_cut() const { return cuts_.load(std::memory_order_relaxed) >= 4; }
+  void count_cut() {
+    if (!is_often_cut()) cuts_.store(cuts_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
   // Returns whether some work had named it before.
   bool mark_used() {
     const bool was_used = used_.load(std::memory_order_relaxed);
@@ -133,7 +136,7 @@ class Block {
   std::atomic<int16_t> device_{-1};
   bool long_dead_ = false;
   bool swept_ = false;
-  std::atomic<bool> is_cut_{false};
+  std::atomic<uint8_t> cuts_{0};
   std::atomic<bool> has_life_{false};
 };
 

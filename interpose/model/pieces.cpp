@@ -78,9 +78,9 @@ void Pieces::displace(Piece& piece, const Subject& successor, uint64_t pool, Ord
   const bool outlived_whole = piece.whole() == nullptr;
   if (piece.is_live()) {
     const bool holds_it = piece.start() <= successor.address && successor.address + successor.bytes <= piece.end();
-    if (holds_it && piece.pool_ != pool && !outlived_whole)
-      slabs_.emplace(piece.start(), Slab{piece.pool_, piece.end()});
-    ended.push_back({key_of(piece), outlived_whole && !piece.by_framework()});
+    const bool is_slab = holds_it && piece.pool_ != pool && !outlived_whole && !piece.by_framework();
+    if (is_slab) slabs_.emplace(piece.start(), Slab{piece.pool_, piece.end(), piece.subject()});
+    ended.push_back({key_of(piece), outlived_whole && !piece.by_framework(), is_slab});
   }
   if (outlived_whole) return;
   if (piece.has_former_uses()) {
@@ -141,6 +141,25 @@ bool Pieces::release_slab(uint64_t pool, uint64_t address, std::vector<Ended>& e
   }
   slabs_.erase(slab);
   return true;
+}
+
+void Pieces::keep_slab(uint64_t address) {
+  const std::lock_guard lock(lock_);
+  for (auto [slab, last] = slabs_.equal_range(address); slab != last; ++slab) slab->second.is_kept = true;
+}
+
+std::vector<Subject> Pieces::empty_slabs() {
+  const std::lock_guard lock(lock_);
+  std::vector<Subject> empty;
+  for (auto slab = slabs_.begin(); slab != slabs_.end(); ++slab) {
+    const auto next = std::next(slab);
+    const bool holds_slab = next != slabs_.end() && next->first < slab->second.end;
+    const auto is_live = [](const auto& entry) { return entry.second->is_live(); };
+    if (!slab->second.is_kept && !holds_slab &&
+        std::none_of(index_.lower_bound(slab->first), index_.lower_bound(slab->second.end), is_live))
+      empty.push_back(slab->second.piece);
+  }
+  return empty;
 }
 
 void Pieces::remove_pool(uint64_t pool, bool are_lost, std::vector<Ended>& ended) {

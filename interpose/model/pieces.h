@@ -70,7 +70,8 @@ class Pieces {
   // A live piece that has left the index.
   struct Ended {
     Key key;
-    bool is_lost;  // its pool's memory went with it still in use
+    bool is_lost;          // its pool's memory went with it still in use
+    bool is_slab = false;  // another pool cuts its pieces from it
   };
   static constexpr uint64_t kAnyPool = 0;
 
@@ -98,6 +99,9 @@ class Pieces {
   bool resize(Piece& piece, uint64_t bytes);
   // True if this was a piece from which another pool has cut its own. Those that are still live are added to `ended`.
   bool release_slab(uint64_t pool, uint64_t address, std::vector<Ended>& ended);
+  // Such pieces that have not gone back, though all that was cut from them has.
+  std::vector<Subject> empty_slabs();
+  void keep_slab(uint64_t address);
   void remove_pool(uint64_t pool, bool are_lost, std::vector<Ended>& ended);
 
  private:
@@ -105,6 +109,8 @@ class Pieces {
   struct Slab {
     uint64_t pool;
     uint64_t end;
+    Subject piece;
+    bool is_kept = false;
   };
   static constexpr int kRecentBits = 12;
   static constexpr size_t kReleasedKept = 16'384;

@@ -14,11 +14,6 @@ struct Tally {
   uint32_t batch = 1;
 };
 
-struct Reading {
-  record::Progress at;
-  bool marked;  // it counts the program's own steps
-};
-
 class ProgressMeter {
  public:
   explicit ProgressMeter(ledger::Ledger& ledger) : stored_(*ledger.append(ledger::Progress{})) {}
@@ -28,17 +23,17 @@ class ProgressMeter {
     tally.work += is_work ? 1 : 0;
     if (++tally.calls >= tally.batch) post(tally);
   }
-  void mark_step() { __atomic_fetch_add(&stored_.steps, 1, __ATOMIC_RELAXED); }
-
-  Reading read(const Tally& tally) const {
-    if (const uint64_t steps = ledger::observe(stored_.steps)) return {record::in_steps(steps), true};
-    return {total(tally), false};
+  void mark_step() {
+    __atomic_fetch_add(&stored_.total.marks, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&stored_.total.turns, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&stored_.total.calls, 1, __ATOMIC_RELEASE);
   }
+
   // As this thread knows it, which may be a little less than another does.
   record::Progress total(const Tally& tally) const {
     const record::Progress& total = stored_.total;
     return {ledger::observe(total.calls) + tally.calls, ledger::observe(total.work) + tally.work,
-            ledger::observe(total.turns) + tally.turns};
+            ledger::observe(total.turns) + tally.turns, ledger::observe(total.marks)};
   }
 
   // A long run posts in batches, so that its threads seldom share a cache line.

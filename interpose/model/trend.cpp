@@ -30,14 +30,4 @@ namespace gpuleak::model {
   steps_left_ = stride_ - 1;
 }
 
-// What came before the program's first step was its set-up.
-[[gnu::noinline]] void TrendKeeper::begin_anew(ledger::Trend& trend, bool marked) {
-  if (floors_ != nullptr) ledger::publish(floors_->filled, 0);
-  stride_ = 1;
-  steps_left_ = 0;
-  trend.steps = 0;
-  trend.changed = {};
-  trend.marked = marked ? 1 : 0;
-}
-
 }  // namespace gpuleak::model

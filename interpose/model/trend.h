@@ -8,11 +8,9 @@ namespace gpuleak::model {
 class TrendKeeper {
  public:
   // Before each change of what the site holds.
-  void catch_up(ledger::Trend& trend, const Reading& now, Usage held) {
-    if (now.marked != (trend.marked != 0)) [[unlikely]]
-      begin_anew(trend, now.marked);
-    if (now.at.calls <= trend.changed.calls) return;
-    trend.changed = now.at;
+  void catch_up(ledger::Trend& trend, const record::Progress& now, Usage held) {
+    if (now.calls <= trend.changed.calls) return;
+    trend.changed = now;
     trend.before_change = held;
     lower_floor(held);
   }
@@ -35,7 +33,6 @@ class TrendKeeper {
   static Usage lower(Usage a, Usage b) { return {std::min(a.count, b.count), std::min(a.bytes, b.bytes)}; }
 
   void add_floor(ledger::Ledger& ledger, ledger::Trend& trend, uint64_t time);
-  void begin_anew(ledger::Trend& trend, bool marked);
 
   Usage floor_ = kNoFloor;
   ledger::Floors* floors_ = nullptr;

@@ -113,7 +113,7 @@ class UsageBook {
 inline void UsageBook::change(Account& account, Site& site, Delta delta, uint64_t time) {
   const auto kind = static_cast<size_t>(site.counted_as);
   const ledger::Peak& peak = header_.peaks[kind];
-  const Reading progress = progress_.read(account.progress);
+  const record::Progress progress = progress_.total(account.progress);
   {
     const std::lock_guard lock(site.lock);
     ledger::Site& stored = *site.stored;

@@ -44,7 +44,9 @@ bool is_pools_own_code(const Trace& trace) {
   const auto inner = std::span(trace.frames).first(*trace.site);
   const auto teller = std::ranges::find(inner, Role::allocator, &Frame::role);
   if (teller == inner.end()) return true;
-  // So are the other methods of its class. A namespace, whose name is seldom a capital's, may hold its users too.
+  // A compiler may split a function in two.
+  if (teller->function == trace.site_frame()->function) return true;
+  // The other methods of its class count too. A namespace, whose name is seldom a capital's, may hold its users too.
   const std::string name = class_of(*teller);
   const size_t last_part = name.rfind(':') + 1;
   return teller->guessed && !name.empty() && std::isupper(static_cast<unsigned char>(name[last_part])) != 0 &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "report/model/growth_groups.h"
 #include "report/model/report_fields.h"
 
 namespace gpuleak::report {
@@ -33,6 +34,7 @@ Report read_report(const json::Document& document) {
   }
   auto stored = json::read<ReportFields, StoredReport<Report>>(document);
   Report& report = stored.report;
+  unfold_growth(report);
   check_process_references(report);
   if (!stored.complete && report.complete())
     report.problems.push_back({Cause::incomplete_record, "the saved report is marked incomplete"});

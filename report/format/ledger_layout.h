@@ -174,7 +174,6 @@ struct Progress {
   static constexpr Type kType = Type::progress;
   Prefix prefix;
   record::Progress total;
-  uint64_t steps;  // that the program has marked
 };
 
 // When the points are used up, each two become one.
@@ -191,8 +190,8 @@ struct Trend {
   Usage before_change;
   record::TrendPoint latest;
   uint64_t steps;
-  Id floors;        // none while every floor was zero
-  uint32_t marked;  // it counts the steps that the program marks
+  Id floors;  // none while every floor was zero
+  uint32_t unused;
 };
 
 struct Site {

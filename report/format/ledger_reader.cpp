@@ -88,7 +88,7 @@ class Reader {
       case Type::ipc_span: return add(view_.get<ledger::IpcSpan>(id));
       case Type::thread: return add(view_.get<ledger::Thread>(id));
       case Type::launch: return add(view_.get<ledger::Launch>(id));
-      case Type::progress: return add(view_.get<ledger::Progress>(id));
+      case Type::progress: return static_cast<void>(process_.progress = view_.get<ledger::Progress>(id).total);
       case Type::pool: return add(view_.get<ledger::Pool>(id));
       case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
@@ -127,14 +127,8 @@ class Reader {
                               trend(site.trend), site.has_pieces != 0});
   }
 
-  // It comes before every site.
-  void add(const ledger::Progress& progress) {
-    process_.progress = progress.total;
-    process_.marked_steps = progress.steps;
-  }
-
   std::optional<Trend> trend(const ledger::Trend& stored) const {
-    if (stored.steps == 0 || (stored.marked != 0) != (process_.marked_steps != 0)) return std::nullopt;
+    if (stored.steps == 0) return std::nullopt;
     Trend result{stored.steps, {}, stored.latest, stored.changed, stored.before_change};
     if (stored.floors == 0) return result;
     const auto floors = view_.get<ledger::Floors>(stored.floors);

@@ -167,11 +167,9 @@ struct Series {
 struct Progress {
   uint64_t calls = 0;  // launches, copies and memsets, and pauses before an acquisition
   uint64_t work = 0;   // those that do more than fill new memory
-  uint64_t turns = 0;  // signs that a step has ended: a wait for the GPU, a pause, a backward pass, a new thread
+  uint32_t turns = 0;  // signs that a step has ended: a wait for the GPU, a pause, a backward pass, a new thread
+  uint32_t marks = 0;  // calls of gpuleak_step, each of which is also among the `calls` and `turns`
 };
-
-// Once a process marks its steps, trends count only those.
-constexpr Progress in_steps(uint64_t steps) { return {steps, steps, steps}; }
 
 struct TrendPoint {
   Progress at;
@@ -316,8 +314,7 @@ struct Process {
   std::string python_unsupported;  // the version of an interpreter whose frames could not be read
   bool tensors_tracked = false;
   bool pools_tracked = false;
-  std::optional<Progress> progress;  // 0.1.0 did not measure it
-  uint64_t marked_steps = 0;
+  std::optional<Progress> progress;      // 0.1.0 did not measure it
   bool order_unchecked = false;          // it was turned off
   bool kernel_arguments_unseen = false;  // the driver did not describe some
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.

@@ -139,6 +139,7 @@ struct Fields {
     io.required("calls", progress.calls);
     io.required("work", progress.work);
     io.required("turns", progress.turns);
+    io.if_set("marks", progress.marks);
   }
 
   static void fields(auto& io, Is<TrendPoint> auto& point) {
@@ -293,7 +294,6 @@ struct Fields {
     io("tensors_tracked", process.tensors_tracked);
     io.if_set("pools_tracked", process.pools_tracked);
     io.if_set("progress", process.progress);
-    io.if_set("marked_steps", process.marked_steps);
     io.if_set("order_unchecked", process.order_unchecked);
     io.if_set("kernel_arguments_unseen", process.kernel_arguments_unseen);
     io("late_calls_unseen", process.late_calls_unseen);

@@ -14,7 +14,7 @@ enum class Doubt : uint8_t {
   in_struct,        // a word of a struct, though one that always was null or live
   unlearned,        // a word of a struct that may be padding or an unused slot
   range_end,        // it is also the end of what an earlier argument points into
-  range_base,       // it is also the start of a reserved range, of which other parts are mapped
+  range_base,       // it is also the start of a pool, or of a reserved range of which other parts are mapped
   number,           // textures and surfaces are known by small numbers
   reuse_in_struct,  // it is the pointer of the memory's next owner that lies in a struct
 };

@@ -41,6 +41,7 @@ void describe(Finding& finding, Observation& observation) {
   finding.thread = observation.thread;
   finding.result = std::move(observation.result);
   finding.help = std::move(observation.help);
+  finding.grows_with = std::move(observation.grows_with);
   finding.pressure = std::move(observation.pressure);
   finding.notes.clear();
 }

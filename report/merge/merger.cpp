@@ -9,7 +9,6 @@
 #include "report/rules/rules.h"
 #include "report/symbolise/names.h"
 #include "report/text/ranges.h"
-#include "report/text/words.h"
 
 namespace gpuleak::report {
 namespace {
@@ -92,10 +91,6 @@ void Merger::add_remarks(const record::Process& process) {
         "libunwind was not found or is turned off, as under valgrind, so glibc's slower backtrace took the "
         "stacks; to have it, install libunwind8");
   }
-  constexpr uint64_t kFewestSteps = 5;
-  if (process.marked_steps != 0 && process.marked_steps <= kFewestSteps)
-    remarks_.insert(fmt::format("growth was not judged, since gpuleak_step marked only {}",
-                                format_count(process.marked_steps, "step")));
   if (process.order_unchecked)
     remarks_.insert("the order of the GPU's work was not checked, since --no-order or GPULEAK_ORDER turned that off");
   if (process.kernel_arguments_unseen) {

@@ -8,6 +8,7 @@ report_libraries += static_library(
   files(
     'code_names.cpp',
     'findings.cpp',
+    'growth_groups.cpp',
     'phrases.cpp',
     'releases.cpp',
     'site_totals.cpp',

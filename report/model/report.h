@@ -195,6 +195,7 @@ struct Finding {
   std::vector<std::string> notes;
   std::string help;
   std::optional<Growth> growth;
+  std::string grows_with;  // the same for lines that grow together
   std::optional<MemoryPressure> pressure;
   std::optional<Importers> importers;
   std::string suppressed_by;
@@ -328,7 +329,8 @@ struct Report {
   std::vector<std::string> remarks;  // limits of the evidence that do not fail the run
   std::vector<Run> runs;
   std::vector<Process> processes;
-  std::vector<Finding> findings;  // worst first
+  std::vector<Finding> findings;       // worst first
+  std::vector<Finding> growing_lines;  // of those that stand for several; see growth_groups.h
   std::vector<Finding> suppressed;
   std::vector<Finding> kept;       // held on purpose
   std::string baseline;            // its file's name; empty if none was used

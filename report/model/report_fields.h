@@ -199,6 +199,7 @@ struct ReportFields {
     io.if_set("tests", tests);
     io.if_set("test_shares", finding.tests);
     io.if_set("growth", finding.growth);
+    io.if_set("grows_with", finding.grows_with);
     io.if_set("pressure", finding.pressure);
     io.if_set("importers", finding.importers);
     io.if_set("suppressed_by", finding.suppressed_by);
@@ -332,6 +333,7 @@ struct ReportFields {
     io("problems", report.problems);
     io("remarks", report.remarks);
     io.required("findings", report.findings);
+    io.if_set("growing_lines", report.growing_lines);
     io("suppressed", report.suppressed);
     io("suppressions", report.suppressions);
     io("kept", report.kept);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "report/model/phrases.h"
@@ -53,11 +54,13 @@ std::vector<SiteTotal> site_totals(const Report& report) {
     report::add(total.bytes, site.bytes);
     report::add(total.count, site.count);
   }
-  for (const Finding& finding : report.findings) {
-    if (!finding.growth) continue;
+  const auto mark_growing = [&](const Finding& finding) {
+    if (!finding.growth) return;
     const auto entry = positions.find(key_of(finding.site ? &*finding.site : nullptr, finding.owner, finding.resource));
     if (entry != positions.end()) totals[entry->second].growth = &*finding.growth;
-  }
+  };
+  std::ranges::for_each(report.findings, mark_growing);
+  std::ranges::for_each(report.growing_lines, mark_growing);
   return totals;
 }
 

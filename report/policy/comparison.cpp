@@ -190,6 +190,10 @@ bool has_evidence(const Report& report) {
   return std::ranges::all_of(report.problems, [](const Problem& p) { return p.cause == Cause::not_comparable; });
 }
 
+bool looked_for(Resource resource, const Report& report) {
+  return !row_of(resource).in_pool || std::ranges::count(report.peaks, resource, &Peak::resource) > 0;
+}
+
 Comparison compare(const Report& before, const Report& after) {
   const Side earlier(before);
   const Side later(after);
@@ -209,8 +213,9 @@ Comparison compare(const Report& before, const Report& after) {
     if (lineages.still_there.contains(was)) continue;
     const Programs holders = earlier.programs(*was);
     const bool left_out = same_names && !holders.empty() && later.processes_running(holders) == 0;
-    const bool checked = has_evidence(after) && !left_out && !result.in_doubt.contains(was) &&
-                         (succeeded || was->kind == Kind::live_at_termination) && !is_held_in_allocator(*was, after);
+    const bool checked = has_evidence(after) && looked_for(was->resource, after) && !left_out &&
+                         !result.in_doubt.contains(was) && (succeeded || was->kind == Kind::live_at_termination) &&
+                         !is_held_in_allocator(*was, after);
     (checked ? result.gone : result.unchecked).push_back(was);
   }
   return result;

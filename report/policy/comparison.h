@@ -28,6 +28,8 @@ struct Comparison {
 
 // Whether it is complete, but for a baseline that it could not be compared with.
 bool has_evidence(const Report& report);
+// False for a pool's pieces where none was seen, as without --pools.
+bool looked_for(Resource resource, const Report& report);
 
 // Compares `findings` and `baselined` of both.
 Comparison compare(const Report& before, const Report& after);

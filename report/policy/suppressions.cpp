@@ -11,6 +11,7 @@
 #include "report/format/text_tools.h"
 #include "report/merge/finding_ids.h"
 #include "report/model/findings.h"
+#include "report/model/growth_groups.h"
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
 #include "report/policy/call_paths.h"
@@ -242,9 +243,13 @@ std::string generate_suppressions(const Report& report) {
   std::string text =
       "# Suppressions for gpuleak. A rule with an id hides that one finding, until its line is edited.\n"
       "# Remove its from= part to hide it from every caller.\n";
-  const IdIndex ids(report.findings);
+  Report lines;
+  lines.findings = report.findings;
+  lines.growing_lines = report.growing_lines;
+  unfold_growth(lines);
+  const IdIndex ids(lines.findings);
   std::set<std::string> written;
-  for (const Finding& finding : report.findings) {
+  for (const Finding& finding : lines.findings) {
     const auto resource = finding.resource == Resource::unknown ? std::nullopt : std::optional(finding.resource);
     // Twins share the short id, which outlasts a change of reach.
     Suppression rule{finding.kind, resource, std::string(kIdStart) + finding.id.substr(0, kShortId), ""};

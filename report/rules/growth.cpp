@@ -8,7 +8,6 @@
 #include "report/attribute/attribute.h"
 #include "report/model/releases.h"
 #include "report/rules/growth_by_clock.h"
-#include "report/rules/growth_groups.h"
 #include "report/rules/pools.h"
 #include "report/rules/rules.h"
 
@@ -154,6 +153,25 @@ bool maps_growing_memory(const Observation& growth, const Observations& found) {
          });
 }
 
+// The largest of each group names it.
+void group_growth(Observations growths, Observations& out) {
+  std::ranges::stable_sort(growths, [](const Observation& a, const Observation& b) {
+    return a.severity != b.severity ? a.severity < b.severity : larger(a.usage, b.usage);
+  });
+  std::vector<const Observation*> leaders;
+  for (Observation& growth : growths) {
+    const auto known = std::ranges::find_if(leaders, [&](const Observation* one) {
+      return growth.climb && one->climb && climb_together(*growth.climb, *one->climb);
+    });
+    const Observation& leader = *(known != leaders.end() ? *known : leaders.emplace_back(&growth));
+    // What is too small for a warning says nothing beside one, nor does what a library keeps for each of them.
+    const bool follows = growth.resource != leader.resource && growth.owner != kApplication;
+    if (follows || growth.severity != leader.severity) continue;
+    if (growth.climb) growth.grows_with = hash_of(*leader.at->place);
+    out.push_back(growth);
+  }
+}
+
 }  // namespace
 
 void observe_growth(const ProcessView& view, Observations& out) {
@@ -184,8 +202,7 @@ void observe_growth(const ProcessView& view, Observations& out) {
       unexplained.push_back(growth);
     }
   }
-  group_growth(unexplained);
-  std::ranges::move(unexplained, std::back_inserter(out));
+  group_growth(std::move(unexplained), out);
 }
 
 }  // namespace gpuleak::report

@@ -132,6 +132,22 @@ void doubt_sizes(std::vector<Held>& all) {
   }
 }
 
+// Pieces whose addresses went to a later pool were not searched for. With the last pool's they are one fault.
+void join_pieces_of_ended_pools(std::vector<Held>& all, size_t first_swept) {
+  std::set<const Origin*> swept;
+  for (const Held& one : std::span(all).subspan(first_swept)) {
+    if (one.observation.resource == Resource::pool_piece) swept.insert(one.observation.acquired);
+  }
+  for (Held& one : all) {
+    Observation& held = one.observation;
+    if (!swept.contains(held.acquired)) continue;
+    held.reach = Reach::unknown;
+    held.held_by.clear();
+    held.excuse = Excuse::none;
+    held.reach_doubt = "its pool ended before the exit";
+  }
+}
+
 void add_caveats(Observation& leak, const record::Process& process) {
   if (leak.severity == Severity::warning) {
     leak.notes.push_back(fmt::format("the process exited with status {}, so it may have given up before releasing this",
@@ -168,6 +184,7 @@ void observe_holdings(const ProcessView& view, Observations& out) {
     if (incident.kind == Kind::leak && incident.acquired) all.push_back(from_sweep(incident, view));
   }
 
+  join_pieces_of_ended_pools(all, holdings.size());
   doubt_libraries(all);
   doubt_sizes(all);
 

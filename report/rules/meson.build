@@ -7,7 +7,6 @@ report_libraries += static_library(
     'excuses.cpp',
     'growth.cpp',
     'growth_by_clock.cpp',
-    'growth_groups.cpp',
     'holdings.cpp',
     'ipc_join.cpp',
     'missing_shutdown.cpp',

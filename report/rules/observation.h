@@ -73,6 +73,7 @@ struct Observation {
   std::vector<std::string> notes;
   std::string help;  // where the kind's usual advice does not fit
   std::optional<Growth> growth;
+  std::string grows_with;
   std::optional<Climb> climb;  // behind that growth, while the rules run
   std::optional<MemoryPressure> pressure;
   std::optional<Importers> importers;

@@ -1,4 +1,4 @@
-// Tells steady growth from warm-up, a set-up loop, a sawtooth and a cache that levels off.
+// By the clock, tells steady growth from warm-up, a set-up loop, a sawtooth and a cache that levels off.
 #pragma once
 #include <cstdint>
 #include <optional>

@@ -10,7 +10,7 @@ namespace {
 
 using record::Progress;
 using record::TrendPoint;
-using Axis = uint64_t Progress::*;
+using Axis = uint64_t (*)(const Progress&);
 using Measure = uint64_t Usage::*;
 
 constexpr uint64_t kMebibyte = 1 << 20;
@@ -19,22 +19,24 @@ constexpr double kSomeSteps = 32;
 constexpr double kManySteps = 100;
 constexpr double kMoreStepsThanLayers = 128;
 
+constexpr Axis kByCalls = [](const Progress& at) { return at.calls; };
+constexpr Axis kByWork = [](const Progress& at) { return at.work; };
+constexpr Axis kByMarks = [](const Progress& at) { return uint64_t{at.marks}; };
+
 double between(uint64_t from, uint64_t to) { return to > from ? static_cast<double>(to - from) : 0; }
 Usage lower_of(Usage a, Usage b) { return {std::min(a.count, b.count), std::min(a.bytes, b.bytes)}; }
 Usage higher_of(Usage a, Usage b) { return {std::max(a.count, b.count), std::max(a.bytes, b.bytes)}; }
 
-Progress total_of(const record::Process& process) {
-  return process.marked_steps != 0 ? record::in_steps(process.marked_steps) : process.progress.value_or(Progress());
-}
-
 // What a site held when the process did its last work. What it released after that was only cleaning up.
 Usage kept_by(const record::Site& site, const Progress& total) {
   const record::Trend& trend = *site.trend;
-  if (total.work > trend.changed.work) return site.live.last;
+  if (total.work > trend.changed.work || total.marks > trend.changed.marks) return site.live.last;
   // A piece that was replaced by ever larger ones, such as a KV cache, and was gone before Python began to shut down.
-  const bool was_replaced = row_of(site.resource).in_pool && trend.latest.held.count < trend.steps / 2;
-  if (was_replaced && total.calls > trend.changed.calls) return site.live.last;
-  const bool acquired_last = trend.latest.at.calls == trend.changed.calls;
+  if (row_of(site.resource).in_pool && trend.latest.held.count < trend.steps / 2 && total.calls > trend.changed.calls)
+    return site.live.last;
+  // The last step counts although no work followed it, unless it only put one in place of another.
+  const bool was_replaced = trend.latest.held.count <= 2 && trend.steps > 2;
+  const bool acquired_last = trend.latest.at.calls == trend.changed.calls && !was_replaced;
   return acquired_last ? higher_of(trend.before_change, trend.latest.held) : trend.before_change;
 }
 
@@ -43,6 +45,7 @@ struct History {
   std::vector<TrendPoint> points;
   TrendPoint latest;
   double steps = 0;
+  double sites = 0;
   Usage kept;
 };
 
@@ -54,6 +57,7 @@ History history_of(Sites sites, const Progress& total) {
     const record::Trend& trend = *site->trend;
     const Usage kept = kept_by(*site, total);
     add(history.kept, kept);
+    ++history.sites;
     history.steps += static_cast<double>(trend.steps);
     if (trend.latest.at.calls >= history.latest.at.calls) history.latest = trend.latest;
     Usage before;
@@ -74,7 +78,7 @@ History history_of(Sites sites, const Progress& total) {
 class Profile {
  public:
   Profile(const History& history, Axis axis, Measure measure)
-      : points_(history.points), axis_(axis), measure_(measure), end_(history.latest.at.*axis), least_(points_.size()) {
+      : points_(history.points), axis_(axis), measure_(measure), end_(axis(history.latest.at)), least_(points_.size()) {
     uint64_t least = history.kept.*measure;
     for (size_t i = points_.size(); i-- > 0;) least_[i] = least = std::min(least, value(i));
   }
@@ -104,7 +108,7 @@ class Profile {
 
  private:
   [[nodiscard]] uint64_t value(size_t index) const { return points_[index].held.*measure_; }
-  [[nodiscard]] uint64_t place(size_t index) const { return points_[index].at.*axis_; }
+  [[nodiscard]] uint64_t place(size_t index) const { return axis_(points_[index].at); }
 
   // The last point within this share of the way from `first` to the end.
   [[nodiscard]] size_t index_at(size_t first, double share) const {
@@ -158,14 +162,18 @@ class Profile {
   std::vector<uint64_t> least_;  // from each point on: passing peaks are no growth
 };
 
-// A loop that works is told from a set-up by how much of the run it is, or by being long and heavy.
-bool is_main_loop(const Climb& climb, double steps, const record::Process& process) {
-  constexpr double kHeavyStep = 4;
-  const double rise = between(climb.from.work, climb.to.work);
-  const double share = rise / (rise + between(climb.to.work, total_of(process).work));
-  if (steps >= kManySteps && (process.marked_steps != 0 || rise >= kHeavyStep * steps)) return true;
-  if (rise < static_cast<double>(total_of(process).work) / 5) return false;
-  return share > 0.55 || steps >= kMoreStepsThanLayers;
+// A main loop is told from a set-up by how much of the run it is. The more it looks like one, the less that need be.
+bool is_main_loop(const Climb& climb, double steps, Axis axis, const Progress& total) {
+  constexpr double kHeavyStep = 3;
+  const double rise = between(axis(climb.from), axis(climb.to));
+  const double share = rise / std::max(between(axis(climb.from), axis(total)), rise);
+  const bool is_large = climb.gain.bytes >= 256 * kMebibyte;
+  const bool is_heavy = axis == kByMarks || rise >= kHeavyStep * (steps - 1);
+  const bool is_paced = is_heavy && between(climb.from.turns, climb.to.turns) >= (steps - 1) / 2;
+  if (is_paced && (climb.gain.bytes >= 1024 * kMebibyte || (is_large && steps >= kManySteps))) return true;
+  if (is_heavy && share >= 0.05 && steps >= (is_paced && is_large ? kSomeSteps : kManySteps)) return true;
+  if (share > 0.9 && steps >= (is_large ? kSomeSteps : kMoreStepsThanLayers)) return true;
+  return rise >= static_cast<double>(axis(total)) / 5 && (share > 0.55 || steps >= kMoreStepsThanLayers);
 }
 
 // A loop that only fills what it acquires, or sleeps, is a set-up, unless it is monotonous and nothing comes of it.
@@ -181,11 +189,19 @@ bool is_endless_set_up(const Climb& climb, double steps, const History& history,
          std::ranges::all_of(history.points, has_same_sizes);
 }
 
-bool may_be_one_pass(const Climb& climb, double steps, Maker maker, const record::Process& process) {
+bool may_be_one_pass(const Climb& climb, double steps, Maker maker) {
   constexpr double kFewTurns = 3;
-  if (maker == Maker::program || process.marked_steps != 0 || between(climb.from.turns, climb.to.turns) >= kFewTurns)
-    return false;
+  if (maker == Maker::program || between(climb.from.turns, climb.to.turns) >= kFewTurns) return false;
   return maker == Maker::backward_pass || steps < kMoreStepsThanLayers;
+}
+
+// Null where the program's marks say that this was its set-up, or part of a few of its steps.
+Axis axis_for(const History& history, const Progress& total) {
+  const Progress& first = history.points.front().at;
+  const Progress& last = history.latest.at;
+  if (between(first.marks, last.marks) + 1 >= kFewSteps) return kByMarks;
+  if (total.marks >= kFewSteps && last.marks < total.marks) return nullptr;
+  return between(first.work, last.work) >= (history.steps - 1) / 2 ? kByWork : kByCalls;
 }
 
 // False if it is too little to mention. The fewer the steps, the larger they must be.
@@ -202,7 +218,7 @@ Climb describe(const History& history, Axis axis, Profile::Stretch stretch) {
   const TrendPoint& warm = history.points[stretch.warm];
   const TrendPoint& last = history.points.back();
   const double to_whole =
-      between(first.at.*axis, history.latest.at.*axis) / std::max(between(warm.at.*axis, last.at.*axis), 1.0);
+      between(axis(first.at), axis(history.latest.at)) / std::max(between(axis(warm.at), axis(last.at)), 1.0);
   const double seconds = between(warm.time, last.time) / 1e9;
   Climb climb{.growth = {.seconds = between(first.time, history.latest.time) / 1e9, .peak = history.kept},
               .from = first.at,
@@ -233,26 +249,29 @@ Usage held_at(const record::Site& site, const Progress& at) {
 }  // namespace
 
 std::optional<Climb> find_climb(Sites sites, size_t stacks, Maker maker, const record::Process& process) {
-  const History history = history_of(sites, total_of(process));
+  const History history = history_of(sites, *process.progress);
   if (history.points.empty() || history.steps < kFewSteps * static_cast<double>(stacks)) return std::nullopt;
-  const bool works = between(history.points.front().at.work, history.latest.at.work) >= (history.steps - 1) / 2;
-  const Axis axis = works ? &Progress::work : &Progress::calls;
+  // A team's threads each get one for themselves.
+  if (history.steps < kManySteps && history.steps - history.sites + 1 < kFewSteps) return std::nullopt;
+  const Axis axis = axis_for(history, *process.progress);
+  if (axis == nullptr) return std::nullopt;
   auto stretch = Profile(history, axis, &Usage::bytes).steady_stretch();
   if (!stretch && history.kept.bytes == 0) stretch = Profile(history, axis, &Usage::count).steady_stretch();
   if (!stretch) return std::nullopt;
 
   Climb climb = describe(history, axis, *stretch);
-  const double steps =
-      history.steps * between(stretch->first, history.points.size()) / static_cast<double>(history.points.size());
-  const bool is_loop =
-      works ? is_main_loop(climb, steps, process) : is_endless_set_up(climb, steps, history, total_of(process));
-  if (steps < kFewSteps || !is_loop || may_be_one_pass(climb, steps, maker, process) || !weigh(climb, steps))
+  const double share_of_points =
+      between(stretch->first, history.points.size()) / static_cast<double>(history.points.size());
+  const double steps = axis == kByMarks ? std::min(between(climb.from.marks, climb.to.marks) + 1, history.steps)
+                                        : history.steps * share_of_points;
+  const bool is_loop = axis == kByCalls ? is_endless_set_up(climb, steps, history, *process.progress)
+                                        : is_main_loop(climb, steps, axis, *process.progress);
+  if (steps < kFewSteps || !is_loop || may_be_one_pass(climb, steps, maker) || !weigh(climb, steps))
     return std::nullopt;
-  climb.growth.steps_marked = process.marked_steps != 0;
+  climb.growth.steps_marked = axis == kByMarks;
   // One step may pass the site several times, and keep only one of what it gets.
-  const double kept_steps = climb.gain.count != 0 ? std::min(steps, static_cast<double>(history.kept.count)) : steps;
-  climb.growth.steps = static_cast<uint64_t>(
-      std::min(process.marked_steps != 0 ? between(climb.from.work, climb.to.work) + 1 : kept_steps, 1e18));
+  const double most = climb.gain.count != 0 ? static_cast<double>(history.kept.count) : steps;
+  climb.growth.steps = static_cast<uint64_t>(std::min({steps, most, 1e18}));
   return climb;
 }
 
@@ -263,7 +282,7 @@ bool only_replaces_others(const Climb& climb, Sites all, const record::Process& 
   for (const record::Site* site : all) {
     if (!site->trend) continue;
     add(before, held_at(*site, climb.from));
-    add(after, kept_by(*site, total_of(process)));
+    add(after, kept_by(*site, *process.progress));
   }
   return between(before.*measure, after.*measure) < static_cast<double>(climb.gain.*measure) / 4;
 }

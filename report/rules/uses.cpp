@@ -33,6 +33,8 @@ Weight weigh_kernel_argument(const record::Use& use, Resource resource) {
   if (use.doubt == Doubt::in_struct && resource == Resource::tensor && is_array_of_operands(type)) return {};
   if (use.doubt == Doubt::in_struct || use.doubt == Doubt::unlearned)
     return {Severity::warning, "the pointer lies in a struct, where it had always been null or live; it may be unused"};
+  if (use.doubt == Doubt::range_base && row_of(resource).in_pool)
+    return {Severity::note, "the pointer is also the base of its pool, which a kernel may be given for other pieces"};
   if (use.doubt == Doubt::range_base)
     return {Severity::note, "the pointer is also the base of a reserved range, of which other parts are still mapped"};
   if (use.doubt == Doubt::range_end && type == type_of(use, use.begin))

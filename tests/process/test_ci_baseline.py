@@ -153,4 +153,5 @@ int main() {
     assert done.returncode == 0
     assert f"app.cpp:{bench.line_of('&step')}" in larger and "was 4.0 MiB" in larger
     assert gone.startswith("gone: ") and f"app.cpp:{bench.line_of('&brief')}" in gone
-    assert summary.startswith("1 larger, 1 gone") and "still running" in summary
+    assert summary.startswith("held at the end: 9.0 MiB")
+    assert summary.splitlines()[-1].startswith("1 larger, 1 gone") and "still running" in summary

@@ -221,7 +221,8 @@ def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
         "dlsym", "dlvsym", "dlclose", "free", "munmap", "_exit", "_Exit", "quick_exit", "abort", "__assert_fail",
         "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve", "posix_spawn",
         "posix_spawnp", "popen", "system", "wait", "wait3", "wait4", "waitid", "waitpid",
-        "getenv", "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "__asan_default_options"}
+        "clock_nanosleep", "nanosleep", "sleep", "usleep", "getenv",
+        "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "gpuleak_work_functions_v1", "__asan_default_options"}
 
 
 def test_the_manuals_table_of_calls_is_current(bench):

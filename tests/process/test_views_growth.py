@@ -31,7 +31,7 @@ GROWING = {
     "slowly-on-a-large-base": (lambda step: 1000 + step // 20, 1 / 20),
     "from-half-way": (lambda step: 100 + max(0, step - 300), 1),
     "after-a-start-up-spike": (lambda step: 2000 if step < 40 else step, 1),
-    "then-freed-slowly": (lambda step: min(step, (STEPS - step) * 7 // 5), 1),
+    "and-then-level": (lambda step: min(step, 300), 1),
     "with-a-spike-half-way": (lambda step: step + (2000 if 300 < step < 330 else 0), 1),
 }
 LEVEL = {
@@ -39,7 +39,7 @@ LEVEL = {
     "warm-up": lambda step: min(step * 50, 500),
     "set-up-loop": lambda step: min(step * 10, 1000),
     "cache-full-early": levels_off,
-    "cache-full-half-way": lambda step: min(step, 300),
+    "given-back-slowly": lambda step: min(step, (STEPS - step) * 7 // 5),
     "cache-filling-ever-slower": lambda step: 500 * (1 - math.exp(-step / 100)),
     "sawtooth": lambda step: 5 * (step % 30),
     "sawtooth-of-three-teeth": lambda step: step % 200,
@@ -89,20 +89,20 @@ def test_each_resource_may_level_off(bench, resource):
 
 @pytest.mark.parametrize("regrows", [True, False])
 def test_one_buffer_that_is_made_ever_larger(bench, regrows):
-    clock(bench)
     bench.record(bench.compile(f"""
-        extern "C" void skip_seconds(int);
         int main() {{
-          void* buffer = nullptr;
+          void *buffer = nullptr, *weights;
+          MUST(cudaMallocManaged(&weights, 4096));
           for (int step = 1; step <= 600; ++step) {{
             MUST(cudaFree(buffer));
             MUST(cudaMalloc(&buffer, {"step" if regrows else "600"} * MiB));
-            skip_seconds(1);
+            MUST(cudaMemcpy(weights, buffer, 16, cudaMemcpyDefault));
           }}
           MUST(cudaFree(buffer));
-        }}""", flags=["-lclock"]))
+          MUST(cudaFree(weights));
+        }}"""))
     found = [(finding["kind"], finding["site"]["line"]) for finding in bench.faults()]
-    assert found == ([("growth", bench.line_of("cudaMalloc"))] if regrows else [])
+    assert found == ([("growth", bench.line_of("cudaMalloc("))] if regrows else [])
 
 
 def test_a_run_of_a_month_takes_no_more_room_than_one_of_minutes(bench):

@@ -1,5 +1,6 @@
 #include "report/cli/commands/check.h"
 
+#include "report/model/growth_groups.h"
 #include "report/policy/baseline.h"
 
 namespace gpuleak::cli {
@@ -15,6 +16,7 @@ int Check::read(const std::vector<std::filesystem::path>& paths, const report::S
 
 int Check::judge(report::Report result) {
   if (baseline_) report::apply_baseline(result, *baseline_, baseline_name_);
+  report::fold_growth(result);
   return show_(result);
 }
 

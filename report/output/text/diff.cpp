@@ -52,7 +52,7 @@ class DiffListing {
 
   void sum_up(const std::vector<std::string>& amounts) {
     for (const std::string& line : amounts) out_ << line << '\n';
-    if (counts_.empty()) out_ << (amounts.empty() ? "No differences; " : "The amounts that are held differ; ");
+    if (counts_.empty()) out_ << (amounts.empty() ? "No differences; " : "Only the totals differ; ");
     for (const auto& [label, count] : counts_) out_ << count << ' ' << label << ", ";
     out_ << unchanged_ << " unchanged.";
     if (const Outcome outcome = outcome_of(after_); outcome.running > 0) {

@@ -81,9 +81,7 @@ void write_paths(Page& page, const Finding& finding, const RenderOptions& option
   }
   const size_t depth = depth_to_differ(finding, distinct, options);
   for (const auto& [text, path] : distinct) {
-    // One with no amount is of another resource, which grows with this one.
-    const std::string amount = path.usage.count != 0 ? format_amount(finding.resource, path.usage) : "together with";
-    if (distinct.size() > 1) page.line(Ink::strong, "  " + amount + ":");
+    if (distinct.size() > 1) page.line(Ink::strong, "  " + format_amount(finding.resource, path.usage) + ":");
     write_history(page, finding, path.stacks, options, depth);
   }
   if (left_out > 0) page.line(fmt::format("  and by {} (--full-stacks)", format_count(left_out, "other path")));

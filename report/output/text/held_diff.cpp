@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "report/model/phrases.h"
+#include "report/policy/comparison.h"
 
 namespace gpuleak::report {
 namespace {
@@ -40,11 +42,13 @@ bool differ_clearly(const Usage& a, const Usage& b) {
                                       : by_more_than(a.count, b.count, kLeastCount);
 }
 
-void compare_totals(std::string_view when, Totals before, Totals after, std::vector<std::string>& lines) {
+void compare_totals(std::string_view when, Totals before, Totals after, std::span<const Resource> left_out,
+                    std::vector<std::string>& lines) {
   for (const auto& [resource, usage] : before) after[resource];
   for (const auto& [resource, is] : after) {
     const Usage& was = before[resource];
-    if (row_of(resource).bookkeeping || !differ_clearly(was, is)) continue;
+    if (row_of(resource).bookkeeping || std::ranges::count(left_out, resource) > 0 || !differ_clearly(was, is))
+      continue;
     const auto amount = [kind = resource](const Usage& usage) {
       return usage.count != 0 ? format_amount(kind, usage) : "none";
     };
@@ -58,8 +62,16 @@ void compare_totals(std::string_view when, Totals before, Totals after, std::vec
 
 std::vector<std::string> differences_in_holding(const Report& before, const Report& after) {
   std::vector<std::string> lines;
-  compare_totals("held at the end", held_at_end(before), held_at_end(after), lines);
-  compare_totals("held at the peak", held_at_peak(before), held_at_peak(after), lines);
+  std::vector<Resource> left_out;
+  for (size_t number = 0; number < kResourceKinds; ++number) {
+    const auto resource = static_cast<Resource>(number);
+    if (looked_for(resource, before) == looked_for(resource, after)) continue;
+    left_out.push_back(resource);
+    lines.push_back(
+        fmt::format("not compared: {}, which only one run has seen; use --pools for both", name_of(resource)));
+  }
+  compare_totals("held at the end", held_at_end(before), held_at_end(after), left_out, lines);
+  compare_totals("held at the peak", held_at_peak(before), held_at_peak(after), left_out, lines);
   return lines;
 }
 

@@ -1,4 +1,4 @@
-// Lets a program skip time, so that a run of hours takes moments and a busy machine cannot bend its curves.
+// Lets a program sleep at no cost, so that a run of hours takes moments and a busy machine cannot bend its curves.
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -9,7 +9,10 @@ namespace {
 std::atomic<time_t> skipped{0};
 }
 
-extern "C" void skip_seconds(int seconds) { skipped += seconds; }
+extern "C" void skip_seconds(int seconds) {
+  skipped += seconds;
+  usleep(0);
+}
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 extern "C" int clock_gettime(clockid_t clock, timespec* time) noexcept {
