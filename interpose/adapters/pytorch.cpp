@@ -13,11 +13,6 @@ constexpr uint64_t kTorchPool = 1;
 // A recorder's generation above the id of the frames in its ledger.
 constinit std::atomic<uint64_t> backward_caller{0};
 
-void lend_backward_frames(recorder::Call& call) {
-  const uint64_t caller = backward_caller.load(std::memory_order_relaxed);
-  if (caller >> 32 == call.recorder().generation) call.lend_python_frames(static_cast<ledger::Id>(caller));
-}
-
 // c10::DataPtr, with libstdc++'s unique_ptr. Its destructor makes it come back through a pointer, as the real one does.
 struct DataPtr {
   void* data;
@@ -117,6 +112,11 @@ void hear_host_allocator(recorder::CallName& /*name*/, int8_t device_type, void*
     allocate_pinned = reinterpret_cast<Allocate*>(table[kAllocate]);
     loader::rebind(*module, &table[kAllocate], reinterpret_cast<void*>(hear_pinned_tensor));
   });
+}
+
+void lend_backward_frames(recorder::Call& call) {
+  const uint64_t caller = backward_caller.load(std::memory_order_relaxed);
+  if (caller >> 32 == call.recorder().generation) call.lend_python_frames(static_cast<ledger::Id>(caller));
 }
 
 BackwardPass::BackwardPass(recorder::CallName& /*name*/) {

@@ -35,4 +35,7 @@ class BackwardPass {
   uint64_t outer_ = 0;
 };
 
+// For a call that may be part of such a pass, before its stack is taken.
+void lend_backward_frames(recorder::Call& call);
+
 }  // namespace gpuleak::adapters

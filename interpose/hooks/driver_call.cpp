@@ -1,5 +1,6 @@
 #include "interpose/hooks/driver_call.h"
 
+#include "interpose/adapters/pytorch.h"
 #include "interpose/hooks/work_call.h"
 
 namespace gpuleak::hooks {
@@ -95,6 +96,7 @@ void DriverCall::end_release(const checks::Release& release, model::Family famil
 void DriverCall::ran_out_of_memory(Resource resource, uint64_t request, int16_t device) {
   checks::AllocationFailed failure{resource, device != -1 ? device : current_device(), request};
   describe_pressure(failure);
+  adapters::lend_backward_frames(*this);
   failure.tensor_pool = recorder().reserves.latest(PoolKind::pytorch, failure.device);
   tell(failure);
 }

@@ -59,7 +59,10 @@ uint64_t fingerprint_of(const Layout& layout, const void* code) {
   uint64_t hash = mix(file_address, field<uint32_t>(code, layout.code_first_line));
   hash = mix(hash, size_and_tail(contents_of_str(layout, field(code, layout.code_file)).bytes));
   hash = mix(hash, size_and_tail(contents_of_str(layout, field(code, layout.code_name)).bytes));
-  return mix(hash, size_and_tail(contents_of_bytes(field(code, layout.code_line_table))));
+  // The table's start says where the code begins.
+  const std::span<const uint8_t> lines = contents_of_bytes(field(code, layout.code_line_table));
+  for (const size_t end : {8, 16}) hash = mix(hash, size_and_tail(lines.first(std::min(end, lines.size()))));
+  return mix(hash, size_and_tail(lines));
 }
 
 const void* code_of(const Layout& layout, const void* frame) {

@@ -9,17 +9,18 @@
 namespace gpuleak::report {
 namespace {
 
-// The pool asked the driver in vain, and then refused the piece.
-bool is_told_by_pool(const record::OutOfMemory& failure, const ProcessView& view) {
+bool is_same_line(const Frame* a, const Frame* b) {
+  return a == nullptr || b == nullptr ? a == b : a->file == b->file && a->line == b->line;
+}
+
+// A pool refused a piece because the driver had refused it a block, and that failure has the finding.
+bool follows_drivers_refusal(const record::OutOfMemory& failure, const ProcessView& view) {
   const Origin& origin = *view.origin(failure.stack);
-  return origin.pool != nullptr && !row_of(failure.resource).in_pool &&
+  return row_of(failure.resource).in_pool &&
          std::ranges::any_of(view.record.out_of_memory, [&](const record::OutOfMemory& other) {
-           const Origin& refusal = *view.origin(other.stack);
-           const Frame* site = origin.trace->site_frame();
-           const Frame* same = refusal.trace->site_frame();
-           const bool same_line =
-               site == nullptr || same == nullptr ? site == same : site->file == same->file && site->line == same->line;
-           return row_of(other.resource).in_pool && refusal.pool == origin.pool && same_line;
+           const Origin& asking = *view.origin(other.stack);
+           return !row_of(other.resource).in_pool && other.recovered < other.count && asking.pool == origin.pool &&
+                  is_same_line(asking.trace->site_frame(), origin.trace->site_frame());
          });
 }
 
@@ -29,7 +30,7 @@ void observe_out_of_memory(const ProcessView& view, Observations& out) {
   std::set<std::pair<const Place*, Resource>> counted;
   for (const record::OutOfMemory& failure : view.record.out_of_memory) {
     const Origin& origin = *view.origin(failure.stack);
-    if (is_told_by_pool(failure, view)) continue;
+    if (follows_drivers_refusal(failure, view)) continue;
     Observation observation = observe(Kind::out_of_memory, failure.resource, origin, view);
     if (failure.recovered >= failure.count) {
       observation.severity = Severity::note;

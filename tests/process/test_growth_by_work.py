@@ -142,5 +142,6 @@ def test_each_line_of_a_group_keeps_its_own_place_in_baselines_and_suppressions(
 
     bench.gpuleak(*gate, "--gen-suppressions", "all.supp")
     assert bench.gpuleak(*gate, "--suppressions", "all.supp").returncode == 0
-    (bench.folder / "one.supp").write_text(f"growth:app.cpp:{bench.line_of('KEEP(4 * MiB)')}\n")
+    [largest] = [line for line in bench.report()["growing_lines"] if line["bytes"] == 800 * MIB]
+    (bench.folder / "one.supp").write_text(f"growth:id={largest['id']}\n")
     assert [one["bytes"] for one in bench.faults("--suppressions", "one.supp")] == [600 * MIB]

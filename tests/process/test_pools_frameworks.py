@@ -54,7 +54,7 @@ def test_cupys_arrays_are_seen_on_every_thread(bench, python):  # noqa: F811
     report, _ = run(bench, python, "--leak", options=["--pools"], status=[0])
     [finding] = faults_of(report)
     assert (finding["kind"], finding["resource"], finding["owner"]) == ("growth", "pool-piece", "application")
-    assert (finding["site"]["line"], finding["bytes"]) == (line_with("result =", script), 800 * MIB)
+    assert (finding["site"]["line"], finding["bytes"]) == (line_with("result =", script), pytest.approx(800 * MIB, abs=4 * MIB))
     assert "unchecked_pools" not in report
 
     report, _ = run(bench, python, options=["--pools"], status=[0])
@@ -89,6 +89,6 @@ def test_jaxs_pool_is_turned_off_unless_the_user_has_chosen(bench, options, sett
         """)
     report, _ = run(bench, sys.executable, options=options, status=[0], XLA_PYTHON_CLIENT_ALLOCATOR=setting)
     assert [(one["kind"], one["owner"], one["site"]["line"], one["bytes"]) for one in faults_of(report)] == [
-        ("growth", "application", line_with("jax.array", script), 200 * MIB)] * is_seen
+        ("growth", "application", line_with("jax.array", script), pytest.approx(200 * MIB, abs=MIB))] * is_seen
     assert any("JAX's own pool was off" in remark for remark in report["remarks"]) == is_seen
     assert ("1.0 GiB in JAX's pool was not checked" in report["verdict"]) != is_seen

@@ -64,7 +64,7 @@ PROFILER = """
     void remove_regions(nvtxDomainHandle_t, const nvtxMemRegionsUnregisterBatch_t* batch) {
       std::puts(batch->refElements->pointer == &regions ? "its own handle" : "another");
     }
-    extern "C" int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* module) {
+    extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* module) {
       intptr_t* slots = module->segments->functionSlots;
       slots[NVTX3EXT_CBID_nvtxMemHeapRegister] = (intptr_t)add_heap;
       slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = (intptr_t)add_regions;

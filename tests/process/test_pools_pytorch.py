@@ -114,7 +114,7 @@ def test_pytorchs_own_profiler_still_hears_of_every_tensor(bench, training, opti
 def test_out_of_memory_names_the_line_that_holds_the_tensors(bench, training):
     report, _ = run(bench, sys.executable, "--leak", options=["--tensors"], status=[1], GPULEAK_SIM_MEMORY=2048 * MIB)
     [finding] = of_kind(report, "out-of-memory")
-    assert (finding["severity"], finding["resource"]) == ("warning", "tensor")
+    assert (finding["severity"], finding["resource"]) == ("warning", "device-memory")
     pressure = finding["pressure"]
     largest = pressure["holders"][0]
     assert {holder["resource"] for holder in pressure["holders"] if holder["bytes"]} == {"tensor"}
