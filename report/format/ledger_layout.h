@@ -208,7 +208,8 @@ struct Site {
   Id released;  // the stack of its latest release
   Padding<4> padding;
   Trend trend;
-  uint64_t has_pieces;
+  uint8_t has_pieces;
+  std::array<uint8_t, 7> unused;
 };
 
 struct Pool {

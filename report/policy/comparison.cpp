@@ -82,7 +82,7 @@ Usage largest_share(const Finding& finding) {
 
 // How many times its earlier size a finding may be and still count as the same.
 double allowance(const Finding& finding, uint64_t processes_before, uint64_t processes_after) {
-  // The top of a sampled curve varies from run to run.
+  // Runs differ in length.
   const double noise = finding.kind == Kind::growth ? 1.25 : 1;
   const bool one_per_peer = row_of(finding.resource).one_per_peer || finding.kind == Kind::freed_while_imported;
   if (!one_per_peer || processes_before < 2 || processes_after <= processes_before) return noise;

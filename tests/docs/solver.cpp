@@ -35,6 +35,7 @@ class Solver {
   void save_snapshot() {
     void*& snapshot = snapshots_.emplace_back();
     cudaMalloc(&snapshot, 4 * kMiB);
+    cudaMemcpy(snapshot, mesh_, 256, cudaMemcpyDeviceToDevice);
   }
 
  private:
