@@ -44,7 +44,7 @@ namespace gpuleak::model {
 }
 
 void UsageBook::close(Account& account) {
-  progress_.post(account.progress);
+  // Its progress stays for the next thread: posted now, it would seem to follow what others have released since.
   for (size_t kind = 0; kind < kResourceKinds; ++kind) post(account.unposted[kind], totals_[kind]);
 }
 

@@ -119,7 +119,7 @@ void Recorder::mark_exec(bool under_way) {
 void Recorder::catch_up() {
   vmm_memory.forget_closed({threads.current().thread, 0, system::coarse_now()}, true);
   vmm_memory.expose_leaks();
-  tracker.usage().progress().post(threads.current().thread.account.progress);
+  tracker.usage().progress().post(threads.current().thread.account.progress, true);
   const struct {
     model::Tracker& model;
     model::Tracker& tracker() const { return model; }

@@ -184,7 +184,7 @@ bool is_endless_set_up(const Climb& climb, double steps, const History& history,
   const auto has_same_sizes = [&](const TrendPoint& point) {
     return point.held.count == 0 || last.count == 0 || point.held.bytes / point.held.count == last.bytes / last.count;
   };
-  return (steps >= kManySteps || climb.gain.bytes >= kLarge) && total.work == climb.to.work &&
+  return (steps >= kManySteps || climb.gain.bytes >= kLarge) && total.work <= climb.to.work &&
          between(climb.to.calls, total.calls) <= 2 * rise / steps && rise >= static_cast<double>(total.calls) / 4 &&
          std::ranges::all_of(history.points, has_same_sizes);
 }

@@ -6,6 +6,7 @@ from views_support import MIB, clock, of_kind
 PROGRAM = """
     #include <gpuleak.h>
     #include <deque>
+    #include <future>
     #include <thread>
     extern "C" void skip_seconds(int);
     std::deque<void*> kept;
@@ -76,6 +77,20 @@ def test_the_verdict_is_the_same_at_any_speed(bench, name, grows):
     mebibytes, growing, twin = SHAPES[name]
     for _ in record(bench, growing if grows else twin, paces=(0, 1, 10)):
         assert [(one["kind"], one["bytes"]) for one in bench.faults()] == [("growth", mebibytes * MIB)] * grows
+
+
+@pytest.mark.parametrize("last, grows", [("", True), ("TIMES(50) { KEEP(16); FILL(); }", True), ("work(50);", False)],
+                         ids=["ends", "sets-up", "works"])
+def test_a_thread_that_outlives_the_clean_up_matters_only_if_it_works(bench, last, grows):
+    list(record(bench, f"""
+        TIMES(200) {{ KEEP(MiB); work(100); }}
+        std::promise<void> worked, released;
+        std::thread helper([&] {{ work(5); worked.set_value(); released.get_future().wait(); {last} }});
+        worked.get_future().wait();
+        release();
+        released.set_value();
+        helper.join();"""))
+    assert [one["bytes"] for one in bench.faults()] == [200 * MIB] * grows
 
 
 def test_a_few_kib_are_a_note(bench):
