@@ -40,7 +40,6 @@ void note_interpreters_shutdown(recorder::Call& call) {
 [[gnu::flatten]] void hand_out(recorder::Call& call, const Handout& piece) {
   if (piece.address == 0 || piece.bytes == 0) return;
   model::Tracker& tracker = call.tracker();
-  tracker.expect({piece.resource, piece.address});
   tracker.blocks().pieces().expect(piece.address);
   const model::Found whole = tracker.blocks().find_whole(call.state().worker.blocks, piece.address);
   if (!whole.live && piece.device == -1) return;
@@ -84,7 +83,6 @@ void take_back(recorder::Call& call, uint64_t pool, uint64_t address) {
 }
 
 [[gnu::flatten]] void take_back_from_framework(recorder::Call& call, Resource resource, uint64_t address) {
-  call.tracker().expect({resource, address});
   note_interpreters_shutdown(call);
   Pieces& pieces = call.tracker().blocks().pieces();
   if (model::Piece* piece = pieces.find_live(Pieces::kAnyPool, address))

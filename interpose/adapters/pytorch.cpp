@@ -73,11 +73,12 @@ void hear_tensor(recorder::CallName& name, void* tensor, int64_t bytes, size_t u
       recorder->reserves.set(PoolKind::pytorch, device.index, {reserved, used}, now);
   };
   if (!recorder->tracks_tensors) return recorder::shielded(recorder, [&] { note_usage(system::coarse_now()); });
+  const auto address = reinterpret_cast<uint64_t>(tensor);
+  recorder->tracker.blocks().pieces().expect_soon(address);
   recorder::Call call(name);
   call.record([&] {
     note_usage(call.time());
     lend_backward_frames(call);
-    const auto address = reinterpret_cast<uint64_t>(tensor);
     if (bytes < 0) return take_back_from_framework(call, Resource::tensor, address);
     hand_out(call, {kTorchPool, address, static_cast<uint64_t>(bytes), Resource::tensor, true, device.index});
   });

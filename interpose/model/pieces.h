@@ -48,13 +48,14 @@ class alignas(64) Piece : public Block {
  private:
   friend class Pieces;
 
-  std::atomic<Block*> whole_{nullptr};
-  std::atomic<uint32_t> whole_version_{0};
+  // In this order all but the last member lie in two cache lines.
   std::atomic<bool> by_framework_{false};
   std::atomic<bool> in_capture_{false};
   std::atomic<bool> in_one_stream_{false};
   std::atomic<bool> left_default_stream_{false};
   std::atomic<bool> has_former_uses_{false};
+  std::atomic<uint32_t> whole_version_{0};
+  std::atomic<Block*> whole_{nullptr};
   std::atomic<Moment> first_use_{0};
   uint64_t pool_ = 0;
   std::pmr::map<uint64_t, Piece*>::iterator entry_;  // while it has bytes
@@ -81,11 +82,13 @@ class Pieces {
     Piece* piece = recent_[place_of(address)].load(std::memory_order_acquire);
     return piece != nullptr && piece->is_live_at(address) && piece->whole() != nullptr ? piece : nullptr;
   }
-  // Lets the fetch of the piece that was here overlap other work.
+  // These two let the fetch of the piece that was here overlap other work: first of its entry, then of itself.
+  void expect_soon(uint64_t address) const { __builtin_prefetch(&recent_[place_of(address)], 1); }
   void expect(uint64_t address) const {
     const auto* piece = reinterpret_cast<const char*>(recent_[place_of(address)].load(std::memory_order_relaxed));
-    for (size_t offset = 0; piece != nullptr && offset < sizeof(Piece); offset += 64)
-      __builtin_prefetch(piece + offset, 1);
+    if (piece == nullptr) return;
+    __builtin_prefetch(piece, 1);
+    __builtin_prefetch(piece + 64, 1);
   }
   // Live or not; null if there is none around this address.
   Piece* search(uint64_t address);

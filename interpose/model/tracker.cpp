@@ -149,7 +149,10 @@ void Tracker::restate(const Caller& caller, Key key, const std::function<void(le
 
 void Tracker::release_if_live(const Caller& caller, Key key) {
   Entry entry(*this, key);
-  if (entry.live()) mark_released(caller, entry.shard, *entry.node, entry.hash);
+  if (!entry.live()) return;
+  mark_released(caller, entry.shard, *entry.node, entry.hash);
+  // No check asks after a dead tensor, and the next one gets a node that is still in cache.
+  if (key.space == Resource::tensor) entry.shard.forget(*entry.node);
 }
 
 void Tracker::destroy_context(const Caller& caller, uint64_t identity, const std::function<void(Node&)>& swept) {

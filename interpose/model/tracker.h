@@ -93,8 +93,6 @@ class Tracker {
   void share(Key key, uint64_t handle, bool exported);
 
   [[gnu::noinline]] Entry find(Key key);
-  // Lets the fetch of a key's shard overlap other work.
-  void expect(Key key) const { __builtin_prefetch(&shards_[Shard::number_of(key.hash())], 1); }
   // Only for handles that are checked on use. It takes no lock.
   bool may_be_dead(Key key) const {
     const uint64_t hash = key.hash();

@@ -23,7 +23,11 @@ struct Key {
 
   constexpr Key(Resource kind, uint64_t handle)
       : space(is_pointer(kind) ? Resource::device_memory : kind), value(handle) {}
-  constexpr uint64_t hash() const { return mix(mix(value) + static_cast<uint64_t>(space)); }
+  // The top byte picks the shard. Tensors come under their allocator's lock anyway, so they share one that stays in
+  // cache.
+  constexpr uint64_t hash() const {
+    return mix(mix(value) + static_cast<uint64_t>(space)) >> (space == Resource::tensor ? 8 : 0);
+  }
   bool operator==(const Key&) const = default;
 };
 
