@@ -59,7 +59,7 @@ PoolUsage usual_usage(const record::Pool& pool, const record::Process& process) 
 }
 
 std::string how_to_look(const Library& pool, const record::Process& process) {
-  const std::string advice = pool.pool_advice.empty() ? "gpuleak has no way into it" : pool.pool_advice;
+  std::string advice = pool.pool_advice.empty() ? "gpuleak has no way into it" : pool.pool_advice;
   if (!process.pools_tracked) return advice;
   const std::string_view rest = without_suffix(without_suffix(advice, "run with --pools"), ", and ");
   return fmt::format("nothing was heard from it in spite of --pools{}{}", rest.empty() ? "" : "; ", rest);

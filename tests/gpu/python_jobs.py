@@ -202,7 +202,8 @@ def growth_checks() -> Iterator[Check]:
 
 def out_of_memory_checks() -> Iterator[Check]:
     """Python's own status is 1. The growth that fills the GPU is a finding too."""
-    yield gated("fault-oom-fraction", job("oom.py fraction"), ends_with(1), held_first_by(at("models.py", "self.fc1(x)")))
+    yield gated("fault-oom-fraction", job("oom.py fraction"), ends_with(1),
+                held_first_by(at("models.py", "self.fc1(x)")))
     yield gated("fault-oom-huge", job("../exhaust.py"), ends_with(1),
                 finds("out-of-memory", at("../exhaust.py", "activations ="), severity="warning"))
 

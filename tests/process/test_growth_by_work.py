@@ -56,7 +56,8 @@ SHAPES = {
                             "TIMES(400) { KEEP(MiB); gpuleak_step(); } release(); work();"),
     "large-steps-then-a-long-evaluation": (2048, "TIMES(8) { KEEP(256 * MiB); work(20); } TIMES(5000) work();",
                                            "TIMES(8) { KEEP(256 * MiB); FILL(); work(); } TIMES(5000) work();"),
-    "late": (2000, "work(100000); TIMES(2000) { KEEP(MiB); work(); }", "work(100000); TIMES(30) { KEEP(MiB); work(); }"),
+    "late": (2000, "work(100000); TIMES(2000) { KEEP(MiB); work(); }",
+             "work(100000); TIMES(30) { KEEP(MiB); work(); }"),
     "not-a-team": (256, "std::thread([] { TIMES(16) { KEEP(16 * MiB); work(); } }).join();", "team();"),
     "more-than-a-few-kib": (2, "TIMES(512) { KEEP(4096); work(); }", "TIMES(512) { KEEP(256); work(); }"),
 }

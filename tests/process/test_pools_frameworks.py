@@ -54,7 +54,8 @@ def test_cupys_arrays_are_seen_on_every_thread(bench, python):  # noqa: F811
     report, _ = run(bench, python, "--leak", options=["--pools"], status=[0])
     [finding] = faults_of(report)
     assert (finding["kind"], finding["resource"], finding["owner"]) == ("growth", "pool-piece", "application")
-    assert (finding["site"]["line"], finding["bytes"]) == (line_with("result =", script), pytest.approx(800 * MIB, abs=4 * MIB))
+    assert finding["site"]["line"] == line_with("result =", script)
+    assert finding["bytes"] == pytest.approx(800 * MIB, abs=4 * MIB)
     assert "unchecked_pools" not in report
 
     report, _ = run(bench, python, options=["--pools"], status=[0])
