@@ -13,8 +13,9 @@ namespace {
 
 using Definitions = std::map<std::string, std::string>;
 
-std::string define(Definitions& definitions, const std::string& name, std::string text) {
-  definitions[name] = std::move(text);
+// The first to ask for a name has it. Another type of that name is written out where it is used.
+std::string define(Definitions& definitions, const std::string& name, const std::string& text) {
+  if (definitions.try_emplace(name, text).first->second != text) return "{" + text + "}";
   return fmt::format(R"({{"$ref": "#/$defs/{}"}})", name);
 }
 

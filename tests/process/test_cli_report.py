@@ -91,9 +91,10 @@ def test_the_json_report_reads_back_with_no_binary_or_source(bench, app):
 
 
 @pytest.mark.parametrize("case", ["leak_handles", "out_of_memory", "ipc_freed_while_imported", "killed", "growth",
-                                  "shutdown_driver"])
+                                  "shutdown_driver", "leak_memory", "pools/piece_reused_in_flight"])
 def test_real_reports_follow_the_schema(bench, case):
-    bench.gpuleak("run", "--dir", bench.reports, "--", bench.compile(bench.root / f"tests/cases/{case}.cpp"))
+    app = bench.compile(bench.root / f"tests/cases/{case}.cpp")
+    bench.gpuleak("run", "--pools", "--dir", bench.reports, "--", app)
     report = bench.report()
     assert report["findings"]
     validate(bench, report)
