@@ -1,5 +1,6 @@
 // A reset releases all of a heap's regions.
 // env: GPULEAK_POOLS=1
+// needs: nvtx3/nvToolsExtMem.h
 #include "nvtx_case.h"
 
 int main() {

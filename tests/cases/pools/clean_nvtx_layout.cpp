@@ -1,5 +1,6 @@
 // The regions of a layout describe the parts of one buffer.
 // env: GPULEAK_POOLS=1
+// needs: nvtx3/nvToolsExtMem.h
 #include "nvtx_case.h"
 
 int main() {

@@ -1,5 +1,6 @@
 // A region is released by its handle, and then by its address.
 // env: GPULEAK_POOLS=1
+// needs: nvtx3/nvToolsExtMem.h
 #include "nvtx_case.h"
 
 int main() {

@@ -1,5 +1,6 @@
 // A region is still registered when its heap ends.
 // env: GPULEAK_POOLS=1
+// needs: nvtx3/nvToolsExtMem.h
 #include "nvtx_case.h"
 
 int main() {

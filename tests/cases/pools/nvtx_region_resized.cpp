@@ -1,5 +1,6 @@
 // A leak has its region's latest size.
 // env: GPULEAK_POOLS=1
+// needs: nvtx3/nvToolsExtMem.h
 #include "nvtx_case.h"
 
 int main() {
