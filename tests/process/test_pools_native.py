@@ -1,8 +1,5 @@
 """Pools in native code: those that tell of their pieces, those that do not, and the driver's own."""
 
-import os
-from pathlib import Path
-
 import pytest
 from views_support import MIB, clock, of_kind, peak_of
 
@@ -84,7 +81,7 @@ def lines_and_sizes(bench):
 
 @pytest.mark.parametrize("hears", [True, False], ids=["that-hears-memory", "that-does-not"])
 def test_a_profiler_keeps_its_place(bench, hears):
-    if not any(Path(os.environ.get("GPULEAK_CUDA", "/usr/local/cuda")).glob("**/nvtx3/nvToolsExtMem.h")):
+    if not any(bench.cuda.glob("**/nvtx3/nvToolsExtMem.h")):
         pytest.skip("this toolkit's NVTX has no memory annotations")
     profiler = bench.compile(PROFILER, "libprofiler.so", runtime=None, shared=True, flags=["-DHEARS_MEMORY"] * hears)
     app = bench.compile("""
