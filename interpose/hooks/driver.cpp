@@ -167,6 +167,7 @@ void note_device(recorder::Call& call, CUdevice device, ledger::Id opened) {
 
 void sample_device_memory(recorder::Call& call) {
   call.recorder().vmm_memory.forget_closed(call.caller_without_stack(), false);
+  call.recorder().resident_memory.sample(call.time());
   const uint64_t start = system::precise_now();
   CUdevice device = -1;
   size_t free = 0;

@@ -30,6 +30,7 @@ Recorder::Recorder(bool libunwind)
       stacks(ledger),
       devices(ledger),
       reserves(ledger),
+      resident_memory(ledger),
       threads(ledger, tracker.usage(), generation),
       tests(ledger, generation),
       inherited_(latest_) {

@@ -13,6 +13,7 @@
 #include "interpose/recorder/own_pools.h"
 #include "interpose/recorder/report_files.h"
 #include "interpose/recorder/reserves.h"
+#include "interpose/recorder/resident_memory.h"
 #include "interpose/recorder/tests.h"
 #include "interpose/recorder/threads.h"
 
@@ -71,6 +72,7 @@ class Recorder {
   stack::StackDepot stacks;
   Devices devices;
   Reserves reserves;
+  ResidentMemory resident_memory;
   OwnPools own_pools;
   Threads threads;
   Tests tests;

@@ -83,6 +83,7 @@ enum class Type : uint32_t {
   progress,
   floors,
   pool,
+  host,
 };
 
 struct Prefix {
@@ -221,6 +222,12 @@ struct Pool {
   record::PoolUsage peak;
   Timeline reserved;
   Timeline used;
+};
+
+struct Host {
+  static constexpr Type kType = Type::host;
+  Prefix prefix;
+  Timeline resident;
 };
 
 struct Test {

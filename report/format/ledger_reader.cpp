@@ -90,6 +90,7 @@ class Reader {
       case Type::launch: return add(view_.get<ledger::Launch>(id));
       case Type::progress: return static_cast<void>(process_.progress = view_.get<ledger::Progress>(id).total);
       case Type::pool: return add(view_.get<ledger::Pool>(id));
+      case Type::host: return static_cast<void>(process_.resident = series(view_.get<ledger::Host>(id).resident));
       case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
     }

@@ -333,6 +333,7 @@ struct Process {
   std::vector<Release> releases;  // the latest of each site, for telling wrappers
   std::vector<Peak> peaks;
   std::vector<Pool> pools;
+  std::optional<Series> resident;  // the host's memory, in `bytes`
   std::vector<OutOfMemory> out_of_memory;
   std::vector<IpcSpan> ipc;
   uint64_t ipc_dropped = 0;  // ended spans that no longer fitted

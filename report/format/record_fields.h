@@ -310,6 +310,7 @@ struct Fields {
     io.if_set("releases", process.releases);
     io("peaks", process.peaks);
     io.if_set("pools", process.pools);
+    io.if_set("resident", process.resident);
     io.required("out_of_memory", process.out_of_memory);
     io.required("ipc", process.ipc);
     io("ipc_dropped", process.ipc_dropped);

@@ -40,6 +40,7 @@ void MemorySummary::add(const ProcessView& view, Process& process) {
   process.gpu_bytes = bytes_over_time(view, [](const StackUsage& stack) { return occupies_gpu(counted_as(stack)); });
   process.pinned_bytes =
       bytes_over_time(view, [](const StackUsage& stack) { return counted_as(stack) == Resource::pinned_memory; });
+  if (view.record.resident) process.resident_bytes = to_timeline(*view.record.resident, view.record);
 }
 
 void MemorySummary::add_peaks(const ProcessView& view) {

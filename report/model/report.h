@@ -244,6 +244,7 @@ struct Process {
   std::vector<CallUnderWay> under_way;
   Timeline gpu_bytes;
   Timeline pinned_bytes;
+  Timeline resident_bytes;  // on the host
 
   [[nodiscard]] End end() const {
     if (state == ProcessState::running) return End::running;

@@ -6,6 +6,7 @@ report_libraries += static_library(
     'json.cpp',
     'junit.cpp',
     'markdown.cpp',
+    'prometheus.cpp',
     'registry.cpp',
     'sanitizer_log.cpp',
     'sarif.cpp',

@@ -13,7 +13,7 @@
 namespace gpuleak::report {
 
 // Each is the whole of one file in this folder.
-Renderer render_sarif, render_junit, render_gitlab, render_github, render_markdown;
+Renderer render_sarif, render_junit, render_gitlab, render_github, render_markdown, render_prometheus;
 
 namespace {
 
@@ -30,6 +30,7 @@ constexpr auto kFormats = std::to_array<OutputFormat>({
     {"gitlab", "", "GitLab's code quality report", render_gitlab},
     {"github", "", "Workflow commands, which GitHub Actions shows as annotations", render_github, true},
     {"markdown", ".md", "For a step summary or a comment", render_markdown},
+    {"prometheus", ".prom", "[Metrics](views.md#prometheus) in Prometheus's text form", render_prometheus},
     {"suppressions", ".supp", "Suppressions that hide every error and warning", render_suppressions},
 });
 

@@ -41,6 +41,7 @@
  * @property {number} seconds
  * @property {?Timeline} gpu
  * @property {?Timeline} pinned
+ * @property {?Timeline} resident
  */
 
 /**

@@ -63,7 +63,8 @@ Json describe(const Process& process) {
           {"start", process.start},
           {"seconds", process.seconds},
           {"gpu", describe(process.gpu_bytes)},
-          {"pinned", describe(process.pinned_bytes)}};
+          {"pinned", describe(process.pinned_bytes)},
+          {"resident", describe(process.resident_bytes)}};
 }
 
 // Only a whole run that ended well, with nothing to see, looks clean.

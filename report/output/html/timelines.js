@@ -61,10 +61,11 @@ function spreadCurves(rows) {
 
 /** @param {Grid} grid */
 function rankChart(grid) {
-  /** @type {{label: string, field: 'gpu' | 'pinned'}[]} */
+  /** @type {{label: string, field: 'gpu' | 'pinned' | 'resident'}[]} */
   const kinds = [
     {label: 'GPU memory', field: 'gpu'},
     {label: 'Pinned memory', field: 'pinned'},
+    {label: 'Host memory, resident', field: 'resident'},
   ];
   const choices = kinds.filter(({field}) => report.processes.some((process) => process[field]));
   if (choices.length === 0) return null;
@@ -77,6 +78,11 @@ function rankChart(grid) {
       .map((process) => ({label: process.label, values: resample(process[field] ?? idleTimeline(process), grid)}));
     /** @param {typeof lines} some */
     const coloured = (some) => some.map((line, i) => ({...line, colour: seriesColour(i)}));
+    const [resident] = report.processes.map((process) => process.resident);
+    if (field === 'gpu' && report.processes.length === 1 && lines.length === 1 && resident) {
+      const host = {label: 'host, resident', values: resample(resident, grid)};
+      return chart.show(coloured([{...lines[0], label: 'GPU'}, host]), 'bytes', 'lines', lines[0].label);
+    }
     if (lines.length <= SERIES_COLOURS) return chart.show(coloured(lines), 'bytes', 'lines', '');
     const largest = lines
       .map((line) => ({...line, top: highest(line.values)}))
