@@ -2,6 +2,9 @@
 // them without the GIL. The one exception is shutdown, when the finalizing thread frees the states of all others.
 #include "interpose/stack/python_frames.h"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -24,19 +27,15 @@ constexpr uintptr_t code_tag_bits = 3;  // in 3.14's stack references
 constexpr uint8_t owned_by_generator = 1;
 constexpr uint8_t first_shim_owner = 3;
 
-// Where _PyRuntime names the thread that is shutting Python down. Null for a build that cannot be read.
-const void* const* find_finalizing(const Layout& layout, const void* runtime) {
-  size_t offset = layout.runtime_finalizing;
-  if (offset == 0) {
-    struct DebugOffsets {
-      char cookie[8];
-      uint64_t version, free_threaded, runtime_size, runtime_finalizing;
-    };
-    const auto debug = field<DebugOffsets>(runtime, 0);
-    if (std::string_view(debug.cookie, sizeof debug.cookie) != "xdebugpy" || debug.free_threaded) return nullptr;
-    offset = debug.runtime_finalizing;
-  }
-  return reinterpret_cast<const void* const*>(at(runtime, offset));
+// From 3.13 on, _PyRuntime starts with these.
+struct DebugOffsets {
+  char cookie[8];
+  uint64_t version, free_threaded, runtime_size, runtime_finalizing;
+};
+
+std::optional<DebugOffsets> debug_offsets(const void* runtime) {
+  const auto debug = field<DebugOffsets>(runtime, 0);
+  return std::string_view(debug.cookie, sizeof debug.cookie) == "xdebugpy" ? std::optional(debug) : std::nullopt;
 }
 
 uint64_t mix(uint64_t hash, uint64_t value) { return (std::rotl(hash, 29) ^ value) * 0x9e3779b97f4a7c15; }
@@ -60,13 +59,28 @@ uint64_t fingerprint_of(const Layout& layout, const void* code) {
   hash = mix(hash, size_and_tail(contents_of_str(layout, field(code, layout.code_file)).bytes));
   hash = mix(hash, size_and_tail(contents_of_str(layout, field(code, layout.code_name)).bytes));
   // The table's start says where the code begins.
-  const std::span<const uint8_t> lines = contents_of_bytes(field(code, layout.code_line_table));
+  const std::span<const uint8_t> lines = contents_of_bytes(layout, field(code, layout.code_line_table));
   for (const size_t end : {8, 16}) hash = mix(hash, size_and_tail(lines.first(std::min(end, lines.size()))));
   return mix(hash, size_and_tail(lines));
 }
 
 const void* code_of(const Layout& layout, const void* frame) {
   return reinterpret_cast<const void*>(field<uintptr_t>(frame, layout.frame_code) & ~code_tag_bits);
+}
+
+// Null if it cannot be told. Another thread may replace the table of copies and free the old one, so the kernel reads it.
+const char* bytecode_of(const Layout& layout, const void* frame, const void* code) {
+  const int32_t copy = layout.frame_copy != 0 ? field<int32_t>(frame, layout.frame_copy) : 0;
+  if (copy == 0) return at(code, layout.code_basic_size);
+  const auto* place = reinterpret_cast<char** const*>(at(code, layout.code_copies));
+  for (;;) {
+    char** table = __atomic_load_n(place, __ATOMIC_ACQUIRE);
+    char* start = nullptr;
+    const iovec into{&start, sizeof start};
+    const iovec from{table + 1 + copy, sizeof start};  // after its size
+    process_vm_readv(getpid(), &into, 1, &from, 1, 0);
+    if (table == __atomic_load_n(place, __ATOMIC_ACQUIRE)) return start;
+  }
 }
 
 // In code units. Nullopt for a frame that tracebacks leave out too: one in its prologue, or a trampoline.
@@ -76,8 +90,9 @@ std::optional<uint32_t> instruction_of(const Layout& layout, const void* frame, 
     if (last < 0) return not_started;
     return layout.minor == 9 ? last / code_unit : last;
   }
-  const ptrdiff_t index =
-      (field<const char*>(frame, layout.frame_instruction) - at(code, layout.code_basic_size)) / code_unit;
+  const char* bytecode = bytecode_of(layout, frame, code);
+  if (bytecode == nullptr) return not_started;
+  const ptrdiff_t index = (field<const char*>(frame, layout.frame_instruction) - bytecode) / code_unit;
   if (index < field<int32_t>(code, layout.code_first_traceable) &&
       field<uint8_t>(frame, layout.frame_owner) != owned_by_generator) {
     return std::nullopt;
@@ -97,17 +112,21 @@ std::optional<Interpreter> Interpreter::find(const std::function<void*(const cha
   python.this_thread_state_ = reinterpret_cast<const void* (*)()>(find_symbol("PyGILState_GetThisThreadState"));
   python.code_type_ = find_symbol("PyCode_Type");
   const void* runtime = find_symbol("_PyRuntime");
-  const Layout* layout = layout_of(python.version_);
-  if (!layout || !runtime || !python.this_thread_state_ || !python.code_type_) return python;
-  // This also fails where objects have a larger header: in free-threaded and Py_TRACE_REFS builds.
-  if (field<size_t>(python.code_type_, type_basic_size) != layout->code_basic_size) return python;
+  if (!runtime || !python.this_thread_state_ || !python.code_type_) return python;
+  const std::optional<DebugOffsets> debug = debug_offsets(runtime);
+  python.free_threaded_ = debug && debug->free_threaded != 0;
+  const Layout* layout = layout_of(python.version_, python.free_threaded_);
+  // This also fails where objects have a larger header, as in Py_TRACE_REFS builds.
+  if (!layout || field<size_t>(python.code_type_, layout->type_basic_size()) != layout->code_basic_size) return python;
 
-  python.finalizing_thread_state_ = find_finalizing(*layout, runtime);
-  if (python.finalizing_thread_state_) python.layout_ = layout;
+  const size_t finalizing = debug ? debug->runtime_finalizing : layout->runtime_finalizing;
+  if (finalizing == 0) return python;
+  python.finalizing_thread_state_ = reinterpret_cast<const void* const*>(at(runtime, finalizing));
+  python.layout_ = layout;
   return python;
 }
 
-std::string Interpreter::version() const { return version_; }
+std::string Interpreter::version() const { return std::string(version_) + (free_threaded_ ? " (free-threaded)" : ""); }
 
 bool Interpreter::is_freed_by_shutdown(const void* thread_state) const {
   const void* finalizing = __atomic_load_n(finalizing_thread_state_, __ATOMIC_ACQUIRE);
@@ -135,7 +154,7 @@ size_t Interpreter::walk(std::span<RawFrame> out) const noexcept {
       continue;
     }
     const void* code = code_of(layout, frame);
-    if (!code || field(code, object_type) != code_type_) continue;
+    if (!code || field(code, layout.object_type()) != code_type_) continue;
     const auto instruction = instruction_of(layout, frame, code);
     if (!instruction) continue;
     if (count == out.size()) break;  // only now, so that the last frame's shim has been seen
@@ -172,7 +191,7 @@ Glance Interpreter::glance(std::span<const void*> codes, FrameTrail& trail) cons
 }
 
 uint64_t Interpreter::fingerprint(const void* code) const {
-  return code && field(code, object_type) == code_type_ ? fingerprint_of(*layout_, code) : 0;
+  return code && field(code, layout_->object_type()) == code_type_ ? fingerprint_of(*layout_, code) : 0;
 }
 
 bool Interpreter::is_installed(const void* code) const {
@@ -187,7 +206,7 @@ record::PythonFrame Interpreter::describe(const RawFrame& frame) const {
   if (!layout_ || !innermost_frame()) return {"<unknown>", "<unknown>", 0, frame.entry != 0};
   const Layout& layout = *layout_;
   const auto first_line = field<uint32_t>(frame.code, layout.code_first_line);
-  const auto table = contents_of_bytes(field(frame.code, layout.code_line_table));
+  const auto table = contents_of_bytes(layout, field(frame.code, layout.code_line_table));
   return {
       .file = to_utf8(contents_of_str(layout, field(frame.code, layout.code_file))),
       .function = to_utf8(contents_of_str(layout, field(frame.code, layout.code_name))),

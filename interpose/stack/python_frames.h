@@ -40,6 +40,8 @@ class Interpreter {
 
   bool supported() const { return layout_ != nullptr; }
   std::string version() const;
+  // Null unless it is supported.
+  const Layout* layout() const { return layout_; }
   bool is_ending() const {
     return supported() && __atomic_load_n(finalizing_thread_state_, __ATOMIC_RELAXED) != nullptr;
   }
@@ -65,6 +67,7 @@ class Interpreter {
   const void* const* finalizing_thread_state_ = nullptr;
   const void* code_type_ = nullptr;
   char version_[32] = {};
+  bool free_threaded_ = false;
 };
 
 }  // namespace gpuleak::python

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
+VERSIONS = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.15", "3.13t", "3.14t"]
 SCENARIOS = """nested comprehensions generators coroutines threads forked names recursion entries traced destructors
 reused_addresses""".split()
 
@@ -69,6 +69,8 @@ def test_the_finalizing_thread_keeps_its_frames(python, probe, loader):
 
 @pytest.mark.parametrize("allocator", ["default", "malloc_debug"])  # the latter overwrites what is freed
 def test_daemon_threads_walk_through_shutdown(python, probe, allocator):
+    if Path(python).parents[1].name.endswith("t"):  # a free-threaded build has only mimalloc
+        allocator = allocator.replace("malloc", "mimalloc")
     for _ in range(3):
         run_scenario(python, probe, "daemons", PYTHONMALLOC=allocator)
 

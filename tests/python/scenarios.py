@@ -189,7 +189,7 @@ def line_tables():
 
 def other_versions():
     assert probe.probe_supports(f"3.{MINOR}.0rc1 (main)".encode())
-    for version in ["", "3.", "2.7.18", "3.8.10", "3.15.0", "3.130.0", f"3.{MINOR}.0a1", f"3.{MINOR}.1+fork", "9" * 99]:
+    for version in ["", "3.", "2.7.18", "3.8.10", "3.16.0", "3.130.0", f"3.{MINOR}.0a1", f"3.{MINOR}.1+fork", "9" * 99]:
         assert not probe.probe_supports(version.encode()), version
 
 
