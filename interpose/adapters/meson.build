@@ -6,7 +6,7 @@ adapters_lib = static_library(
   'nvtx.cpp',
   'pieces.cpp',
   'pytorch.cpp',
-  dependencies: recorder_dep,
+  dependencies: holders_dep,
   kwargs: preload_part,
 )
-adapters_dep = declare_dependency(link_with: adapters_lib, dependencies: recorder_dep)
+adapters_dep = declare_dependency(link_with: adapters_lib, dependencies: holders_dep)

@@ -1,5 +1,7 @@
 #include "interpose/adapters/pieces.h"
 
+#include "interpose/holders/looks.h"
+
 namespace gpuleak::adapters {
 namespace {
 
@@ -61,6 +63,7 @@ void note_interpreters_shutdown(recorder::Call& call) {
                            .bytes = piece.bytes,
                            .device = device,
                            .kept = recorder::this_thread.keep_depth > 0});
+  holders::look_if_needed(call);
 }
 
 void take_back(recorder::Call& call, uint64_t pool, uint64_t address) {

@@ -122,6 +122,8 @@ void lend_backward_frames(recorder::Call& call) {
 
 BackwardPass::BackwardPass(recorder::CallName& /*name*/) {
   recorder::with_recorder([&](recorder::Recorder& recorder) {
+    gate_ = &recorder.autograd_gate;
+    gate_->begin_pass();
     recorder::ThreadState& state = recorder.threads.current();
     ++state.thread.account.progress.turns;
     const ledger::Id frames = recorder.stacks.python_frames(state.workspace);
@@ -132,6 +134,7 @@ BackwardPass::BackwardPass(recorder::CallName& /*name*/) {
 }
 
 BackwardPass::~BackwardPass() {
+  if (gate_ != nullptr) gate_->end_pass();
   if (own_ != 0) backward_caller.compare_exchange_strong(own_, outer_);
 }
 

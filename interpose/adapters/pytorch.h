@@ -31,6 +31,7 @@ class BackwardPass {
   BackwardPass& operator=(const BackwardPass&) = delete;
 
  private:
+  recorder::AutogradGate* gate_ = nullptr;
   uint64_t own_ = 0;
   uint64_t outer_ = 0;
 };

@@ -4,6 +4,7 @@ entry_lib = static_library(
   'header_functions.cpp',
   'libc_hooks.cpp',
   'lifecycle.cpp',
+  'python_functions.cpp',
   'sleep_hooks.cpp',
   'spawn_hooks.cpp',
   'wait_hooks.cpp',

@@ -1,6 +1,7 @@
 // Pools and stream-ordered memory, which lies where its pool or stream is, whatever context is current. A capture turns
 // it into graph nodes.
 #pragma once
+#include "interpose/holders/looks.h"
 #include "interpose/hooks/graph_hooks.h"
 
 namespace gpuleak::hooks {
@@ -50,6 +51,7 @@ struct AllocatesInStream : Allocates<Resource::pool_memory, SizeAt<1>> {
       return add_allocation_node(call, key_of(graph), output_of(args), bytes, device);
     call.acquire({.resource = kResource, .address = output_of(args), .bytes = bytes, .device = device});
     if (bytes >= kLargeForPool) sample_if_new_peak(call);
+    holders::look_if_needed(call);
     if (!call.tracker().follows_order()) return;
     WorkCall work(call.row);
     const model::Found made = work.find_whole(output_of(args));

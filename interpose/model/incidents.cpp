@@ -47,6 +47,7 @@ CountedFault Incidents::add(Kind kind, const Subject& subject, Id offending, uin
     incident->time = time;
   }
   incident->result = result;
+  ++added_;
   count(*incident, 1, subject.bytes);
   return {incident.id, subject.bytes};
 }

@@ -37,11 +37,14 @@ class Incidents {
   void set_result(CountedFault fault, int32_t result);
   void withdraw(CountedFault fault);
   void restore(CountedFault fault);
+  // It only ever rises, and wraps around.
+  uint32_t added() const { return added_; }
 
  private:
   using UseBits = std::array<uint64_t, sizeof(ledger::Use) / sizeof(uint64_t)>;
 
   ledger::Ledger& ledger_;
+  std::atomic<uint32_t> added_{0};
   std::mutex mutex_;
   std::map<std::tuple<Kind, Resource, int16_t, Id, Id, Id, Id, uint32_t, Id, UseBits, Id>,
            ledger::Ref<ledger::Incident>>

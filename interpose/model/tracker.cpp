@@ -272,6 +272,22 @@ bool Tracker::amend(Key key, const std::function<void(ledger::Slot&)>& change) {
   return entry.live();
 }
 
+void Tracker::keep(const Caller& caller, Key key) {
+  const Entry entry(*this, key);
+  if (!entry.live()) return;
+  Node& node = *entry.node;
+  node.slot->kept = 1;
+  if (node.site->key.kept || !may_back_array(node.site->key.resource)) return;
+  Account& account = caller.thread.account;
+  SiteKey kept = node.site->key;
+  kept.kept = true;
+  Site& site = usage_.site(account, kept);
+  const auto bytes = static_cast<int64_t>(node.slot->bytes);
+  usage_.change(account, *std::exchange(node.site, &site), {-1, -bytes}, caller.time);
+  ledger::publish(node.slot->site, site.stored.id);
+  usage_.change(account, site, {1, bytes}, caller.time);
+}
+
 void Tracker::for_each_live(const std::function<void(const ledger::Slot&, const SiteKey&)>& visit) {
   for (Shard& shard : shards_) {
     const std::lock_guard lock(shard.lock);

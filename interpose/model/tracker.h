@@ -113,6 +113,8 @@ class Tracker {
 
   // Changes the slot of a live resource. False if there is none.
   bool amend(Key key, const std::function<void(ledger::Slot&)>& change);
+  // As if it had been acquired on purpose, so that it is no part of its site's growth either.
+  void keep(const Caller& caller, Key key);
   void for_each_live(const std::function<void(const ledger::Slot&, const SiteKey&)>& visit);
   // Resources acquired from now on have at least this Slot::checkpoint.
   uint32_t new_checkpoint() { return ++checkpoint_; }

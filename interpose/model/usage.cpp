@@ -37,6 +37,25 @@ namespace gpuleak::model {
   ledger::publish(peak.epoch, peak.epoch + 1);
 }
 
+[[gnu::noinline]] void UsageBook::note_high(Account& account, Site& site, const record::Progress& progress) {
+  const bool is_due = site.rise.note_high(site.stored->live.now.bytes, progress);
+  account.has_risen |= is_due && may_back_array(site.key.resource) && !site.key.kept;
+}
+
+std::map<uint64_t, bool> UsageBook::take_rising() {
+  std::map<uint64_t, bool> rising;
+  const std::lock_guard lock(mutex_);
+  for (Site& site : sites_) {
+    if (!may_back_array(site.key.resource)) continue;
+    const std::lock_guard site_lock(site.lock);
+    const uint64_t bytes = site.stored->live.now.bytes;
+    if (!site.rise.is_rising(bytes)) continue;
+    rising[site.key.packed()] |= site.rise.is_due(bytes);
+    site.rise.note_look(bytes);
+  }
+  return rising;
+}
+
 [[gnu::noinline]] void UsageBook::post(Delta& unposted, Total& total) {
   total.count.fetch_add(unposted.count, std::memory_order_relaxed);
   total.bytes.fetch_add(unposted.bytes, std::memory_order_relaxed);

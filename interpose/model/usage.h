@@ -4,8 +4,10 @@
 #include <array>
 #include <cstdlib>
 #include <deque>
+#include <map>
 #include <unordered_map>
 
+#include "interpose/model/rise.h"
 #include "interpose/model/timeline.h"
 #include "interpose/model/trend.h"
 #include "interpose/system/spin_lock.h"
@@ -34,6 +36,7 @@ struct alignas(64) Site {
   Site* successor = nullptr;
   const ledger::Site* stored_successor = nullptr;
   TrendKeeper trend;
+  RiseWatch rise;
 };
 
 struct Delta {
@@ -49,6 +52,7 @@ struct Account {
   Site* latest = nullptr;
   uint64_t changes = 0;
   Tally progress;
+  bool has_risen = false;  // one of its sites is due for a look
 };
 
 class UsageBook {
@@ -73,6 +77,8 @@ class UsageBook {
   uint64_t bytes_on(Resource resource, int16_t device);
   // The largest holders, and the total of each resource.
   void describe_holders(ledger::OutOfMemory& into);
+  // The packed keys of the sites that keep rising, each with whether it was due for the look that now follows.
+  std::map<uint64_t, bool> take_rising();
 
  private:
   struct alignas(64) Total {
@@ -99,6 +105,7 @@ class UsageBook {
 
   Site& look_up(Account& account, SiteKey key);
   void raise_peak(size_t kind, Usage now, uint64_t time);
+  static void note_high(Account& account, Site& site, const record::Progress& progress);
   Site& find_site(Account& account, SiteKey key);
   void post(Delta& unposted, Total& total);
 
@@ -127,6 +134,7 @@ inline void UsageBook::change(Account& account, Site& site, Delta delta, uint64_
     stored.live.now.bytes += static_cast<uint64_t>(delta.bytes);
     if (delta.count > 0) {
       site.trend.acquired(ledger_, stored.trend, time, stored.live.now);
+      if (site.rise.is_new_high(stored.live.now.bytes)) note_high(account, site, progress);
     } else if (!release_waits(site.key.resource)) {
       // What costs nothing to release is each step's scratch. The rest counts as kept until some work goes without it.
       site.trend.lower_floor(stored.live.now);

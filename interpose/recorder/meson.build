@@ -1,5 +1,6 @@
 recorder_lib = static_library(
   'preload_recorder',
+  'chains.cpp',
   'departures.cpp',
   'devices.cpp',
   'identity.cpp',

@@ -33,6 +33,7 @@ Recorder::Recorder(bool libunwind)
       resident_memory(ledger),
       threads(ledger, tracker.usage(), generation),
       tests(ledger, generation),
+      chains(ledger),
       inherited_(latest_) {
   ledger::Header& header = ledger.header();
   header.pid = identity.pid;

@@ -9,6 +9,8 @@
 #include "interpose/model/pool_places.h"
 #include "interpose/model/primary_retains.h"
 #include "interpose/model/vmm_memory.h"
+#include "interpose/recorder/autograd_gate.h"
+#include "interpose/recorder/chains.h"
 #include "interpose/recorder/devices.h"
 #include "interpose/recorder/own_pools.h"
 #include "interpose/recorder/report_files.h"
@@ -76,6 +78,8 @@ class Recorder {
   OwnPools own_pools;
   Threads threads;
   Tests tests;
+  Chains chains;
+  AutogradGate autograd_gate;
 
  private:
   struct Place {

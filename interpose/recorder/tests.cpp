@@ -51,6 +51,8 @@ Test* Tests::end_scope(bool failed) {
   return &scope->test;
 }
 
+std::string Tests::open_scope_name() { return open_scope() != nullptr ? open_scope()->test.name : ""; }
+
 void Tests::follow(TestFramework& framework) {
   framework_ = &framework;
   any_ = true;

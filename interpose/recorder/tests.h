@@ -32,6 +32,8 @@ class Tests {
   static void begin_scope(std::string_view name);
   // Null if this thread has none.
   static Test* end_scope(bool failed);
+  // This thread's; empty if it has none.
+  static std::string open_scope_name();
 
   // It must last as long as the process.
   void follow(TestFramework& framework);

@@ -26,6 +26,11 @@ std::pair<uintptr_t, uintptr_t> InterpreterFinder::own_code() {
   return {home_.start, is_embedded_ ? home_.start : home_.end};
 }
 
+void* InterpreterFinder::function(const char* name) {
+  const std::lock_guard lock(mutex_);
+  return current_ != nullptr ? home_.image().find_function(name) : nullptr;
+}
+
 void InterpreterFinder::look_along(std::span<void* const> addresses) {
   if (!any_candidate_ || current_ != nullptr) return;
   const std::lock_guard lock(mutex_);

@@ -17,6 +17,7 @@ class InterpreterFinder {
   const python::Interpreter* interpreter() const { return current_.load(std::memory_order_acquire); }
   // The addresses of its module, unless that is a program which embeds it, and so has code of the user's too.
   std::pair<uintptr_t, uintptr_t> own_code();
+  void* function(const char* name);
   // After modules were loaded or unloaded.
   void survey();
   // A module that is listed may not be ready to run, but one with a frame on the stack is.

@@ -10,6 +10,10 @@ namespace {
 constexpr size_t kMostPythonDigests = 1 << 16;  // code made by exec has a new digest each time
 constexpr size_t kMostDisplaced = 1024;
 
+bool is_cell(std::string_view file) {
+  return file.starts_with("<ipython-input-") || file.find("/ipykernel_") != std::string_view::npos;
+}
+
 template <class Item>
 std::string_view as_text(std::span<const Item> items) {
   return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
@@ -112,6 +116,7 @@ Id StackDepot::capture_python(Workspace& workspace, const python::Interpreter& i
   std::vector<ledger::PythonFrame> frames;
   for (const python::RawFrame& position : raw) {
     const record::PythonFrame frame = interpreter.describe(position);
+    workspace.met_cell |= is_cell(frame.file) && ledger_.known_text(frame.file) == 0;
     frames.push_back({ledger_.text(frame.file), ledger_.text(frame.function), frame.line, frame.entry});
   }
   recent = {digest, intern_frames<ledger::PythonFrames, ledger::PythonFrame>(frames, raw.size() == kMostFrames)};

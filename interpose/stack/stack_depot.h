@@ -26,6 +26,7 @@ struct Workspace {
   };
 
   uint64_t unloads_seen = 0;
+  bool met_cell = false;  // a stack has passed through a notebook's cell, whose text is in no file
   StackMemo memo;
   std::unique_ptr<PythonMemo> python_memo;  // only a thread that runs Python needs one
   std::array<Recent, 256> recent;
@@ -46,6 +47,9 @@ class StackDepot {
   [[gnu::noinline]] Id capture(Workspace& workspace, Id call, Id lent_frames = 0);
   // This thread's, or 0.
   Id python_frames(Workspace& workspace);
+  const python::Interpreter* interpreter() const { return python_.interpreter(); }
+  // Null if that interpreter lacks it.
+  void* python_symbol(const char* name) { return python_.function(name); }
   bool python_is_ending() const { return python_.interpreter() != nullptr && python_.interpreter()->is_ending(); }
   // Other code may now be loaded at remembered addresses.
   void forget_addresses() { ++unloads_; }

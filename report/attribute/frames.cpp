@@ -66,6 +66,7 @@ std::pair<Location, Surroundings> whereabouts(const Frame& frame, FrameFinder::M
 }  // namespace
 
 FrameFinder::Modules FrameFinder::modules_of(const record::Process& process) {
+  for (const record::Cell& cell : process.cells) symbols_.add_cell(cell);
   Modules modules;
   modules.reserve(process.modules.size());
   for (const record::Module& module : process.modules) {
@@ -215,6 +216,16 @@ std::vector<Frame> FrameFinder::of(const record::Stack& stack, const Modules& mo
   python.reserve(stack.python.size());
   for (const record::PythonFrame& raw : stack.python) python.push_back(python_call(raw, directory));
   return merge_python(std::move(native), std::move(python));
+}
+
+FirstUse FrameFinder::first_use_of(const Trace& trace) {
+  FirstUse use;
+  for (const Frame& frame : trace.frames) {
+    if (frame.role == Role::test) break;
+    if (frame.module.empty() && !frame.source.empty())
+      use.add(symbols_.first_use({frame.function, frame.file, frame.line}));
+  }
+  return use;
 }
 
 SiteFacts FrameFinder::facts_of(const Frame& site, const Modules& modules) {

@@ -33,6 +33,8 @@ class FrameFinder {
   // With the frames that tail calls left out, and Python's.
   std::vector<Frame> of(const record::Stack& stack, const Modules& modules, const std::string& directory);
 
+  // Of all the user's Python frames.
+  FirstUse first_use_of(const Trace& trace);
   SiteFacts facts_of(const Frame& site, const Modules& modules);
   // What the source says of the call that a frame makes.
   SourceCall call_of(const Trace& trace, size_t index, const Modules& modules);

@@ -25,6 +25,7 @@ struct Origin {
   const Library* pool = nullptr;    // whose pool made this call for itself
   const Library* keeper = nullptr;  // the allocator whose shutdown releases what this acquires
   bool starts_keeper = false;
+  FirstUse first_use{};
 
   LineKey call_path = 0;        // of all its lines
   bool may_be_wrapper = false;  // the site's function; then the next two are set
@@ -40,6 +41,7 @@ class Origins {
   std::vector<const Origin*> resolve(const record::Process& process);
 
   [[nodiscard]] const std::set<std::string>& troubles() const { return frames_.troubles(); }
+  [[nodiscard]] const KnownLibraries& libraries() const { return libraries_; }
 
  private:
   using Modules = FrameFinder::Modules;

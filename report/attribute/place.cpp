@@ -1,6 +1,7 @@
 #include "report/attribute/place.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <tuple>

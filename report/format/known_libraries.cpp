@@ -135,6 +135,11 @@ bool is_installed_package(std::string_view path) {
   return contains(path, "/site-packages/") || contains(path, "/dist-packages/");
 }
 
+std::string_view path_in_packages(std::string_view path) {
+  constexpr std::string_view kFolder = "-packages/";
+  return is_installed_package(path) ? path.substr(path.rfind(kFolder) + kFolder.size()) : path;
+}
+
 bool Library::has_call(const std::string& function) const {
   return matches_function(functions, function) || matches_function(symbols, function);
 }
@@ -201,15 +206,27 @@ bool KnownLibraries::is_owned(std::string_view name) const {
   return std::ranges::any_of(owned_, [&](const auto& pattern) { return contains_pattern(lower_case(name), pattern); });
 }
 
+// By the whole name under which it is imported, for which pip's name with hyphens will do.
+bool KnownLibraries::is_owned_package(std::string_view path) const {
+  if (owned_.empty() || !is_installed_package(path)) return false;
+  const std::string_view below = path_in_packages(path);
+  const std::string name = lower_case(below.substr(0, below.find_first_of("/.")));
+  return std::ranges::any_of(owned_, [&](std::string pattern) {
+    std::ranges::replace(pattern, '-', '_');
+    return matches(pattern, name);
+  });
+}
+
 const Library* KnownLibraries::unless_owned(const Library& library) const {
   return can_be_owned(library) && is_owned(library.name) ? &application_ : &library;
 }
 
 const Library* KnownLibraries::of_module(const std::string& path, const Mentions& mentions) const {
   const ModuleName name(path);
-  const bool owned = is_owned(name.file) || std::ranges::any_of(owned_, [&](const std::string& pattern) {
-                       return pattern.find('/') != std::string::npos && contains_pattern(lower_case(path), pattern);
-                     });
+  const bool owned =
+      is_owned(name.file) || is_owned_package(path) || std::ranges::any_of(owned_, [&](const std::string& pattern) {
+        return pattern.find('/') != std::string::npos && contains_pattern(lower_case(path), pattern);
+      });
   for (const Library& library : sections_) {
     const bool found = std::ranges::any_of(library.modules, [&](const auto& pattern) { return name.is(pattern); }) ||
                        std::ranges::any_of(library.modules_if, [&](const auto& rule) {
@@ -232,8 +249,9 @@ const Library* KnownLibraries::of_code(const std::string& function, const std::s
 
 const Library& KnownLibraries::of_python_file(const std::string& file) const {
   const auto found = std::ranges::find_if(sections_, [&](const Library& l) { return matches_any(l.sources, file); });
-  if (found != sections_.end()) return *unless_owned(*found);
-  if (is_installed_package(file)) return package_;
+  if (found != sections_.end())
+    return can_be_owned(*found) && is_owned_package(file) ? application_ : *unless_owned(*found);
+  if (is_installed_package(file)) return is_owned_package(file) ? application_ : package_;
   return is_standard_python(file) ? standard_python_ : application_;
 }
 

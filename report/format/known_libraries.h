@@ -82,6 +82,7 @@ class KnownLibraries {
 
  private:
   [[nodiscard]] bool is_owned(std::string_view name) const;
+  [[nodiscard]] bool is_owned_package(std::string_view path) const;
   [[nodiscard]] const Library* unless_owned(const Library& library) const;
 
   std::deque<Library> sections_;
@@ -93,5 +94,7 @@ class KnownLibraries {
 };
 
 bool is_installed_package(std::string_view path);
+// "torch/nn/functional.py", for an installed package's file. Any other stays whole.
+std::string_view path_in_packages(std::string_view path);
 
 }  // namespace gpuleak::report

@@ -84,6 +84,9 @@ enum class Type : uint32_t {
   floors,
   pool,
   host,
+  chain,
+  site_chains,
+  cell,
 };
 
 struct Prefix {
@@ -98,7 +101,14 @@ struct Text {
   uint64_t length;
 };
 
-enum class Topic : uint32_t { identity, python_unsupported, late_calls_unseen, reach_doubt, death_test };
+enum class Topic : uint32_t {
+  identity,
+  python_unsupported,
+  late_calls_unseen,
+  reach_doubt,
+  death_test,
+  holder_search_failed
+};
 
 struct Notice {
   static constexpr Type kType = Type::notice;
@@ -239,6 +249,41 @@ struct Test {
   Padding<3> padding;
 };
 
+// As record::Chain. It never changes.
+struct Chain {
+  static constexpr Type kType = Type::chain;
+  Prefix prefix;
+  Id key;
+  Id text;
+  Id file;
+  Id contents;
+  ChainKind kind;
+  std::array<uint8_t, 3> unused;
+};
+
+struct ChainShare {
+  Usage usage;
+  Id chain;
+  uint32_t has_grown;
+};
+
+// The largest holders of one stack's pieces, at the latest look that found any.
+struct SiteChains {
+  static constexpr Type kType = Type::site_chains;
+  Prefix prefix;
+  Id stack;
+  Resource resource;
+  std::array<uint8_t, 3> unused;
+  std::array<ChainShare, 4> shares;
+};
+
+struct Cell {
+  static constexpr Type kType = Type::cell;
+  Prefix prefix;
+  Id file;
+  Id text;
+};
+
 // What is said of a resource beyond its acquisition. It never changes, so resources and incidents share it, and those
 // with different labels are reported apart.
 struct Label {
@@ -255,6 +300,7 @@ struct Label {
   uint8_t may_be_singleton;
   Padding<1> padding;
   uint32_t came_back;
+  Id chain;  // once a check has found it left behind
 };
 
 // Values of Slot::explained, each a reason why the resource is no leak.

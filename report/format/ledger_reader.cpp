@@ -22,6 +22,12 @@ Enum checked(Enum value) {
   return value;
 }
 
+bool matters_since_checkpoint(Type type) {
+  return std::ranges::count(
+             std::array{Type::notice, Type::site, Type::slot, Type::incident, Type::device, Type::progress, Type::cell},
+             type) != 0;
+}
+
 class Reader {
  public:
   Reader(const ledger::View& view, uint32_t checkpoint) : view_(view), checkpoint_(checkpoint) {}
@@ -78,6 +84,7 @@ class Reader {
   }
 
   void read_record(Id id, Type type) {
+    if (checkpoint_ != 0 && !matters_since_checkpoint(type)) return;
     switch (type) {
       case Type::notice: return add(view_.get<ledger::Notice>(id));
       case Type::site: return add(view_.get<ledger::Site>(id));
@@ -91,6 +98,8 @@ class Reader {
       case Type::progress: return static_cast<void>(process_.progress = view_.get<ledger::Progress>(id).total);
       case Type::pool: return add(view_.get<ledger::Pool>(id));
       case Type::host: return static_cast<void>(process_.resident = series(view_.get<ledger::Host>(id).resident));
+      case Type::site_chains: return add(view_.get<ledger::SiteChains>(id));
+      case Type::cell: return add(view_.get<ledger::Cell>(id));
       case Type::test: return static_cast<void>(test(id));
       default: return;  // read when something refers to it, or of a later release's type
     }
@@ -103,6 +112,7 @@ class Reader {
       case ledger::Topic::python_unsupported: process_.python_unsupported = std::move(text); break;
       case ledger::Topic::late_calls_unseen: process_.late_calls_unseen.push_back(std::move(text)); break;
       case ledger::Topic::reach_doubt: process_.reach_doubt = std::move(text); break;
+      case ledger::Topic::holder_search_failed: process_.holder_search_failure = std::move(text); break;
       case ledger::Topic::death_test: process_.death_test = true; break;
     }
   }
@@ -120,21 +130,40 @@ class Reader {
 
   void add(const ledger::Site& site) {
     add_release(site);
+    // All that is needed then is which pools can be seen into.
+    if (checkpoint_ != 0 && (site.live.now.bytes == 0 || row_of(checked(site.resource)).in_pool)) return;
     const auto& peak = view_.header().peaks.at(static_cast<size_t>(counted_as(checked(site.resource), site.device)));
     const Usage at_peak = site.peak_epoch == peak.epoch ? site.at_peak : site.live.now;
-    const bool rose = site.trend.floors != 0 && checkpoint_ == 0;
+    const bool rose = site.trend.floors != 0;
     if (site.live.series == 0 && site.live.now.count == 0 && at_peak.count == 0 && !rose) return;
     process_.sites.push_back({stack(site.stack), site.resource, site.device, site.kept != 0, at_peak, series(site.live),
                               trend(site.trend), site.has_pieces != 0});
   }
 
   std::optional<Trend> trend(const ledger::Trend& stored) const {
-    if (stored.steps == 0) return std::nullopt;
+    if (stored.steps == 0 || checkpoint_ != 0) return std::nullopt;
     Trend result{stored.steps, {}, stored.latest, stored.changed, stored.before_change};
     if (stored.floors == 0) return result;
     const auto floors = view_.get<ledger::Floors>(stored.floors);
     result.floors.assign(floors.points.begin(), floors.points.begin() + std::min(floors.filled, floors.points.size()));
     return result;
+  }
+
+  void add(const ledger::SiteChains& site) {
+    for (const ledger::ChainShare& share : site.shares) {
+      if (const std::optional<Chain> found = chain(share.chain))
+        process_.chains.push_back(
+            {stack(site.stack), checked(site.resource), share.usage, share.has_grown != 0, *found});
+    }
+  }
+
+  void add(const ledger::Cell& cell) { process_.cells.push_back({view_.text(cell.file), view_.text(cell.text)}); }
+
+  std::optional<Chain> chain(Id id) const {
+    if (id == 0) return std::nullopt;
+    const auto stored = view_.get<ledger::Chain>(id);
+    return Chain{checked(stored.kind), view_.text(stored.key), view_.text(stored.text), view_.text(stored.file),
+                 view_.text(stored.contents)};
   }
 
   void add(const ledger::Pool& pool) {
@@ -162,6 +191,8 @@ class Reader {
                                   test(view_.label(incident.during != 0 ? incident.during : incident.label).test)});
     if (incident.use.work.kind != WorkKind::none) process_.incidents.back().use = use(incident.use);
     process_.incidents.back().capture = optional_stack(incident.capture);
+    if (incident.kind == Kind::leak && incident.released == 0)
+      process_.incidents.back().chain = chain(view_.label(incident.label).chain);
   }
 
   void add(const ledger::Launch& launch) {
@@ -262,7 +293,9 @@ class Reader {
 
   void list(const HoldingKey& key, Holding& holding) {
     const auto& [stack_id, resource, device, label, kept] = key;
-    if (checkpoint_ != 0 && is_usual_at_exit(resource, holding.count + before_checkpoint_[key])) return;
+    const bool is_usual =
+        !row_of(resource).in_pool && is_usual_at_exit(resource, holding.count + before_checkpoint_[key]);
+    if (checkpoint_ != 0 && is_usual) return;
     holding.stack = stack(stack_id);
     holding.resource = resource;
     holding.device = device;
@@ -277,6 +310,7 @@ class Reader {
     holding.root_symbol = view_.text(said.root_symbol);
     holding.may_be_singleton = said.may_be_singleton != 0;
     holding.thread_lives = said.living_thread != 0;
+    holding.chain = chain(said.chain);
     process_.holdings.push_back(std::move(holding));
   }
 

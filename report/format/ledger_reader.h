@@ -16,7 +16,8 @@ Process read_ledger(std::span<const Bytes> pieces);
 
 // For the process that writes the ledger, which knows who it is and so needs neither a JSON parser nor the code for
 // older versions. A `checkpoint` other than 0 asks what gpuleak.h does: the holdings are then what was acquired since
-// and not released, also where it died with its context or an incident names it, unless holding it is usual.
+// and not released, also where it died with its context or an incident names it, unless it is a line's only
+// module or context.
 Process read_own_ledger(std::span<const Bytes> pieces, const Identity& identity, uint32_t checkpoint);
 
 }  // namespace gpuleak::record

@@ -18,6 +18,7 @@ void check_references(const Process& process) {
   }
   for (const Device& device : process.devices) check(device.opened);
   for (const Site& site : process.sites) check(site.stack);
+  for (const ChainShare& share : process.chains) check(share.stack);
   const auto check_test = [&](std::optional<TestIndex> test) {
     if (test && *test >= process.tests.size()) throw FormatError("an entry refers to a test that is not there");
   };

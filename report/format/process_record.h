@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "report/format/chain_kinds.h"
 #include "report/format/kinds.h"
 #include "report/format/pool_kinds.h"
 #include "report/format/reach.h"
@@ -74,6 +75,30 @@ struct Test {
   TestOutcome outcome = TestOutcome::unfinished;
 };
 
+// The Python objects that keep some tensors or arrays.
+struct Chain {
+  ChainKind kind = ChainKind::unknown;
+  std::string key;       // names the holder, whatever its size: "CACHE in test_suite.py"
+  std::string text;      // "CACHE (a list of 4) in test_suite.py"
+  std::string file;      // that has its first name; empty if none does
+  std::string contents;  // "4 of float32[8192, 10]"
+};
+
+// One holder's part of what a stack held, when it was last looked for.
+struct ChainShare {
+  StackIndex stack = 0;
+  Resource resource = Resource::unknown;
+  Usage usage;
+  bool has_grown = false;  // since the look before, if that saw it
+  Chain chain;
+};
+
+// Python source that is no file.
+struct Cell {
+  std::string file;
+  std::string text;
+};
+
 // Resources that are still held and were acquired alike. Left out: those that an incident names, and those inside a
 // library handle that is itself held. Thread, context, address and time are those of the oldest.
 struct Holding {
@@ -99,6 +124,8 @@ struct Holding {
   std::string root_symbol{};      // mangled; empty for a stack
   bool may_be_singleton = false;  // a function-local static or a thread-local holds it, through blocks in use
   bool thread_lives = false;      // known only if it may be a singleton
+
+  std::optional<Chain> chain{};  // once a check has found it left behind
 };
 
 struct Stream {
@@ -147,6 +174,7 @@ struct Incident {
   std::optional<TestIndex> test{};  // of the offending call, or else of the acquisition
   std::optional<Use> use{};
   std::optional<StackIndex> capture{};  // the beginning of the one that made the call fail
+  std::optional<Chain> chain{};         // of a leak that was not swept away, but failed a test's check
 };
 
 // What one stack acquired was released by another, or by the same.
@@ -319,8 +347,10 @@ struct Process {
   bool kernel_arguments_unseen = false;  // the driver did not describe some
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
   std::vector<std::string> late_calls_unseen;
-  std::string reach_doubt;  // why the search at the exit left some reach unknown
-  bool death_test = false;  // a child that a test started in order to see it die
+  std::string reach_doubt;            // why the search at the exit left some reach unknown
+  std::string holder_search_failure;  // the exception that ended a search among Python's objects
+  bool death_test = false;            // a child that a test started in order to see it die
+  bool ends_with_check = false;       // this is no whole process, but what one test or block of Python left behind
 
   std::vector<Module> modules;
   std::vector<Stack> stacks;
@@ -330,6 +360,8 @@ struct Process {
   std::vector<Launch> launches;
   std::vector<Test> tests;
   std::vector<Site> sites;
+  std::vector<ChainShare> chains;
+  std::vector<Cell> cells;
   std::vector<Release> releases;  // the latest of each site, for telling wrappers
   std::vector<Peak> peaks;
   std::vector<Pool> pools;

@@ -54,6 +54,30 @@ struct Fields {
     io.required("released", release.released);
   }
 
+  static void fields(auto& io, Is<Chain> auto& chain) {
+    io.describe("record_chain");
+    io.required("kind", chain.kind);
+    io.if_set("key", chain.key);
+    io.if_set("text", chain.text);
+    io.if_set("file", chain.file);
+    io.if_set("contents", chain.contents);
+  }
+
+  static void fields(auto& io, Is<ChainShare> auto& share) {
+    io.describe("record_chain_share");
+    io.required("stack", share.stack);
+    io.required("resource", share.resource);
+    io.required("usage", share.usage);
+    io("has_grown", share.has_grown);
+    io.required("chain", share.chain);
+  }
+
+  static void fields(auto& io, Is<Cell> auto& cell) {
+    io.describe("record_cell");
+    io.required("file", cell.file);
+    io.required("text", cell.text);
+  }
+
   static void fields(auto& io, Is<Holding> auto& holding) {
     io.describe("record_holding");
     io.required("stack", holding.stack);
@@ -76,6 +100,7 @@ struct Fields {
     io.if_set("root_symbol", holding.root_symbol);
     io.if_set("may_be_singleton", holding.may_be_singleton);
     io.if_set("thread_lives", holding.thread_lives);
+    io.if_set("chain", holding.chain);
   }
 
   static void fields(auto& io, Is<Stream> auto& stream) {
@@ -124,6 +149,7 @@ struct Fields {
     io.if_set("test", incident.test);
     io.if_set("use", incident.use);
     io.if_set("capture", incident.capture);
+    io.if_set("chain", incident.chain);
   }
 
   static void fields(auto& io, Is<Series> auto& series) {
@@ -298,7 +324,9 @@ struct Fields {
     io.if_set("kernel_arguments_unseen", process.kernel_arguments_unseen);
     io("late_calls_unseen", process.late_calls_unseen);
     io.if_set("reach_doubt", process.reach_doubt);
+    io.if_set("holder_search_failure", process.holder_search_failure);
     io.if_set("death_test", process.death_test);
+    io.if_set("ends_with_check", process.ends_with_check);
     io.required("modules", process.modules);
     io.required("stacks", process.stacks);
     io.required("devices", process.devices);
@@ -307,6 +335,8 @@ struct Fields {
     io.if_set("launches", process.launches);
     io.if_set("tests", process.tests);
     io.required("sites", process.sites);
+    io.if_set("chains", process.chains);
+    io.if_set("cells", process.cells);
     io.if_set("releases", process.releases);
     io("peaks", process.peaks);
     io.if_set("pools", process.pools);

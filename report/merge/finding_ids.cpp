@@ -1,6 +1,7 @@
 #include "report/merge/finding_ids.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -31,8 +32,8 @@ void tell_apart(std::span<const size_t> equal, std::span<Finding> findings, std:
 }
 
 void tell_from_twins(Finding& finding) {
-  const std::string own =
-      fmt::format("{}|{}|{}", finding.id, name_of(finding.reach.value_or(Reach::unknown)), name_of(finding.excuse));
+  const std::string own = fmt::format("{}|{}|{}{}", finding.id, name_of(finding.reach.value_or(Reach::unknown)),
+                                      name_of(finding.excuse), finding.grows_with);
   finding.id.replace(kShortId, kShortId, digest(own), 0, kShortId);
 }
 
@@ -47,7 +48,7 @@ bool are_twins(const Finding& a, const Finding& b) {
     return finding.site ? std::pair<std::string_view, uint32_t>(finding.site->file, finding.site->line)
                         : std::pair<std::string_view, uint32_t>();
   };
-  return (a.reach != b.reach || a.excuse != b.excuse) && a.id_basis && b.id_basis &&
+  return (a.reach != b.reach || a.excuse != b.excuse || a.grows_with != b.grows_with) && a.id_basis && b.id_basis &&
          a.id_basis->place == b.id_basis->place && a.id.compare(0, kShortId, b.id, 0, kShortId) == 0 &&
          line_of(a) == line_of(b);
 }

@@ -37,6 +37,7 @@ void describe(Finding& finding, Observation& observation) {
   if (finding.kind == Kind::leak) finding.reach = observation.reach;
   finding.reach_doubt = std::move(observation.reach_doubt);
   finding.excuse = observation.excuse;
+  if (observation.chain) finding.contents = observation.chain->contents;
   finding.phase = observation.phase;
   finding.thread = observation.thread;
   finding.result = std::move(observation.result);
@@ -51,9 +52,14 @@ void describe(Finding& finding, Observation& observation) {
 void FindingSet::add(Observation observation) {
   // A library's cache is one fault, whatever it caches.
   const bool any_resource = observation.one_per_owner && observation.kind == Kind::freed_while_imported;
-  const Key key{place_of(observation), observation.kind,  any_resource ? Resource::unknown : observation.resource,
-                observation.kept,      observation.owner, observation.reach,
-                observation.excuse};
+  const Key key{place_of(observation),
+                observation.kind,
+                any_resource ? Resource::unknown : observation.resource,
+                observation.kept,
+                observation.owner,
+                observation.reach,
+                observation.excuse,
+                observation.chain ? observation.grows_with : ""};
   const auto [position, added] = entries_.try_emplace(key);
   Entry& entry = position->second;
   Finding& finding = entry.finding;
@@ -66,7 +72,8 @@ void FindingSet::add(Observation observation) {
   }
   finding.may_be_larger |= observation.may_be_larger;
   remember(finding.names, std::move(observation.name));
-  remember(entry.held_by, std::move(observation.held_by));
+  // One holder reads differently at each of its sizes.
+  if (key.holder.empty() || entry.held_by.empty()) remember(entry.held_by, std::move(observation.held_by));
   if (!observation.gpu.empty()) entry.gpus.insert(std::move(observation.gpu));
 
   const auto speed = [](const Growth& growth) { return std::pair(growth.bytes_per_second, growth.count_per_second); };

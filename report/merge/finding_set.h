@@ -24,6 +24,7 @@ class FindingSet {
     std::string_view owner;
     Reach reach;
     Excuse excuse;
+    std::string holder;
     auto operator<=>(const Key&) const = default;
   };
   struct Entry {

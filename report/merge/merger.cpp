@@ -64,7 +64,8 @@ void mark_first_failure(std::vector<Process>& processes) {
 }  // namespace
 
 void Merger::add(const record::Process& process, const Fate& fate) {
-  const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process));
+  const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process),
+                         origins_.libraries());
   add_presence(process.identity);
   add_remarks(process);
   memory_.add(view, report_.processes.emplace_back(describe(view)));
@@ -98,6 +99,9 @@ void Merger::add_remarks(const record::Process& process) {
         "kernels' arguments were not checked for freed memory, since the driver did not describe them; that needs one "
         "for CUDA 12.4 or newer");
   }
+  if (!process.holder_search_failure.empty())
+    remarks_.insert("some holders are not named, since the search among Python's objects failed with " +
+                    process.holder_search_failure);
   if (!process.python_unsupported.empty()) {
     remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown",
                                 process.python_unsupported));

@@ -36,28 +36,41 @@ std::string describe_line(const Finding& line) {
   return text + " at " + format_place(site, "");
 }
 
+void add_rates(Growth& growth, const Growth& more) {
+  const double before = growth.bytes_per_second;
+  growth.bytes_per_second += more.bytes_per_second;
+  growth.count_per_second += more.count_per_second;
+  add(growth.peak, more.peak);
+  if (growth.seconds_until_full && growth.bytes_per_second > 0)
+    *growth.seconds_until_full *= before / growth.bytes_per_second;
+}
+
 Finding sum_of(const Group& group, const std::vector<Process>& processes) {
   constexpr size_t kMostListed = 8;
   const Finding& leader = leader_of(group);
   Finding sum = leader;
-  Growth& growth = *sum.growth;
   std::vector<Path> paths;
   for (const Finding& line : group) {
     if (line.resource != sum.resource) continue;
     std::ranges::move(paths_of(line), std::back_inserter(paths));
-    if (&line == &leader) continue;
-    growth.bytes_per_second += line.growth->bytes_per_second;
-    growth.count_per_second += line.growth->count_per_second;
-    add(growth.peak, line.growth->peak);
+    if (&line != &leader && sum.growth && line.growth) add_rates(*sum.growth, *line.growth);
   }
   set_paths(sum, std::move(paths), processes);
   sum.stacks = leader.stacks;
-  if (growth.seconds_until_full && growth.bytes_per_second > 0)
-    *growth.seconds_until_full *= leader.growth->bytes_per_second / growth.bytes_per_second;
-  sum.notes.push_back(fmt::format("{} lines grow together, so look for one cause:", group.size()));
+  const auto held = std::ranges::find_if(group, [](const Finding& line) { return !line.held_by.empty(); });
+  if (held != group.end())
+    std::tie(sum.held_by, sum.contents, sum.help) = std::tie(held->held_by, held->contents, held->help);
+  sum.notes.push_back(held != group.end()
+                          ? fmt::format("they were made at {} lines:", group.size())
+                          : fmt::format("{} lines grow together, so look for one cause:", group.size()));
   for (const Finding& line : std::span(group).first(std::min(group.size(), kMostListed)))
     sum.notes.push_back(describe_line(line));
   return sum;
+}
+
+// Empty if it stands alone. A holder's growth and what tests left in it are two findings.
+std::string group_of(const Finding& finding) {
+  return finding.grows_with.empty() ? "" : fmt::format("{} {}", name_of(finding.kind), finding.grows_with);
 }
 
 }  // namespace
@@ -65,11 +78,11 @@ Finding sum_of(const Group& group, const std::vector<Process>& processes) {
 void fold_growth(Report& report) {
   std::map<std::string, Group> groups;
   for (const Finding& finding : report.findings) {
-    if (!finding.grows_with.empty() && finding.growth) groups[finding.grows_with].push_back(finding);
+    if (!finding.grows_with.empty()) groups[group_of(finding)].push_back(finding);
   }
   std::erase_if(groups, [](const auto& group) { return group.second.size() == 1; });
   if (groups.empty()) return;
-  std::erase_if(report.findings, [&](const Finding& line) { return line.growth && groups.contains(line.grows_with); });
+  std::erase_if(report.findings, [&](const Finding& line) { return groups.contains(group_of(line)); });
   for (auto& [name, group] : groups) {
     std::ranges::stable_sort(group, larger, &Finding::usage);
     report.findings.push_back(sum_of(group, report.processes));
@@ -81,8 +94,9 @@ void fold_growth(Report& report) {
 void unfold_growth(Report& report) {
   if (report.growing_lines.empty()) return;
   std::set<std::string> groups;
-  for (const Finding& line : report.growing_lines) groups.insert(line.grows_with);
-  std::erase_if(report.findings, [&](const Finding& sum) { return sum.growth && groups.contains(sum.grows_with); });
+  for (const Finding& line : report.growing_lines) groups.insert(group_of(line));
+  groups.erase("");
+  std::erase_if(report.findings, [&](const Finding& sum) { return groups.contains(group_of(sum)); });
   std::ranges::move(std::exchange(report.growing_lines, {}), std::back_inserter(report.findings));
   sort_findings(report.findings);
 }

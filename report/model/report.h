@@ -46,7 +46,7 @@ enum class Cause : uint8_t {
 enum class Change : uint8_t { added, larger, worse, same, smaller };
 
 // Why a finding is only a note.
-enum class Excuse : uint8_t { none, singleton, referenced, death_test, pool_in_use };
+enum class Excuse : uint8_t { none, singleton, referenced, death_test, pool_in_use, fixture, cache };
 
 // Where a calling line stands in its function, by which it is known again after an edit.
 struct Standing {
@@ -138,6 +138,7 @@ struct Holder {
   std::optional<Frame> site;
   Resource resource = Resource::unknown;
   Usage usage;
+  std::string held_by{};  // as Finding's
 };
 
 // The state of one process when an allocation failed.
@@ -184,6 +185,7 @@ struct Finding {
 
   std::optional<Reach> reach;  // of a leak
   std::string held_by;
+  std::string contents;     // of a Python holder: its arrays' types and shapes
   std::string reach_doubt;  // why it is unknown
   Excuse excuse = Excuse::none;
 
@@ -195,7 +197,7 @@ struct Finding {
   std::vector<std::string> notes;
   std::string help;
   std::optional<Growth> growth;
-  std::string grows_with;  // the same for lines that grow together
+  std::string grows_with;  // the same for lines that grow together, or have one holder
   std::optional<MemoryPressure> pressure;
   std::optional<Importers> importers;
   std::string suppressed_by;
@@ -371,8 +373,8 @@ struct Names<report::Phase> {
 
 template <>
 struct Names<report::Excuse> {
-  static constexpr auto all =
-      std::to_array<std::string_view>({"none", "singleton", "referenced", "death-test", "pool-in-use"});
+  static constexpr auto all = std::to_array<std::string_view>(
+      {"none", "singleton", "referenced", "death-test", "pool-in-use", "fixture", "cache"});
 };
 
 template <>

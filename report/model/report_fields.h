@@ -129,6 +129,7 @@ struct ReportFields {
     io("site", holder.site);
     io("resource", holder.resource);
     fields(io, holder.usage);
+    io.if_set("held_by", holder.held_by);
   }
 
   static void fields(auto& io, Is<PoolUsage> auto& pool) {
@@ -192,6 +193,7 @@ struct ReportFields {
     io.if_set("names", finding.names);
     io.if_set("reach", finding.reach);
     io.if_set("held_by", finding.held_by);
+    io.if_set("contents", finding.contents);
     io.if_set("reach_doubt", finding.reach_doubt);
     io.if_set("excuse", finding.excuse);
     std::vector<std::string> tests;

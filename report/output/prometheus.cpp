@@ -1,5 +1,6 @@
 // Prometheus's text form: the state at the end of the report, as gauges.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

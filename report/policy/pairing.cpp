@@ -1,6 +1,7 @@
 #include "report/policy/pairing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,5 +1,6 @@
 // The docs' tables.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

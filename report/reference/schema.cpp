@@ -1,6 +1,7 @@
 #include "report/reference/schema.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <vector>

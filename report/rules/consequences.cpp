@@ -2,6 +2,7 @@
 #include "report/rules/consequences.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // A library's own threads touch its memory without any CUDA call, so a reset may leave only the crash to go by.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <csignal>

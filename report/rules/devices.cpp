@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <set>
 
+#include "report/rules/chains.h"
 #include "report/rules/rules.h"
 
 namespace gpuleak::report {
@@ -48,8 +49,11 @@ void observe_out_of_memory(const ProcessView& view, Observations& out) {
 
     std::vector<HeldAt> held;
     held.reserve(failure.holders.size());
-    for (const record::Holder& holder : failure.holders)
-      held.push_back({view.origin(holder.stack), holder.resource, holder.usage});
+    for (const record::Holder& holder : failure.holders) {
+      const Origin* from = view.origin(holder.stack);
+      const std::vector<record::ChainShare> shares = chains_of(from->place, holder.resource, view);
+      held.push_back({from, holder.resource, holder.usage, shares.empty() ? "" : shares.front().chain.text});
+    }
     observation.pressure = {failure.request,     failure.gpu_free,      failure.gpu_total, failure.driver_pool,
                             failure.tensor_pool, largest_holders(held), failure.totals};
     out.push_back(std::move(observation));

@@ -7,6 +7,7 @@
 
 #include "report/attribute/attribute.h"
 #include "report/model/releases.h"
+#include "report/rules/chains.h"
 #include "report/rules/growth_by_clock.h"
 #include "report/rules/pools.h"
 #include "report/rules/rules.h"
@@ -153,7 +154,7 @@ bool maps_growing_memory(const Observation& growth, const Observations& found) {
          });
 }
 
-// The largest of each group names it.
+// The largest of each group names it, unless its holder is known.
 void group_growth(Observations growths, Observations& out) {
   std::ranges::stable_sort(growths, [](const Observation& a, const Observation& b) {
     return a.severity != b.severity ? a.severity < b.severity : larger(a.usage, b.usage);
@@ -165,9 +166,10 @@ void group_growth(Observations growths, Observations& out) {
     });
     const Observation& leader = *(known != leaders.end() ? *known : leaders.emplace_back(&growth));
     // What is too small for a warning says nothing beside one, nor does what a library keeps for each of them.
-    const bool follows = growth.resource != leader.resource && growth.owner != kApplication;
+    const bool follows = growth.resource != leader.resource && growth.owner != kApplication && !growth.chain;
     if (follows || growth.severity != leader.severity) continue;
-    if (growth.climb) growth.grows_with = hash_of(*leader.at->place);
+    if (growth.climb && !growth.chain)
+      growth.grows_with = leader.chain ? leader.grows_with : hash_of(*leader.at->place);
     out.push_back(growth);
   }
 }
@@ -199,7 +201,7 @@ void observe_growth(const ProcessView& view, Observations& out) {
     if (const auto leak = leaks.find(key); leak != leaks.end()) {
       out[leak->second].growth = growth.growth;
     } else if (kept[key] < growth.usage.count && !maps_growing_memory(growth, found)) {
-      unexplained.push_back(growth);
+      std::ranges::move(split_by_holder(growth, view), std::back_inserter(unexplained));
     }
   }
   group_growth(std::move(unexplained), out);

@@ -41,6 +41,8 @@ Held from_holding(const record::Holding& holding, const ProcessView& view) {
   held.thread = holding.thread;
   held.name = holding.name;
   held.test = view.test(holding.test);
+  held.chain = holding.chain;
+  held.is_left_behind = view.record.ends_with_check;
   give_to_cache(held, holding.came_back || !view.record.progress);
   // The search knows nothing of --own and --libraries.
   if (held.owner == kApplication) held.reach = holding.reach;
@@ -63,6 +65,8 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
   swept.thread = incident.thread;
   swept.name = incident.name;
   swept.test = view.test(incident.test);
+  swept.chain = incident.chain;
+  swept.is_left_behind = incident.chain.has_value();
   give_to_cache(swept, true);
   swept.reach_doubt = "it was swept away before the exit";
   return {std::move(swept), incident.device};

@@ -1,6 +1,7 @@
 report_libraries += static_library(
   'rules',
   files(
+    'chains.cpp',
     'consequences.cpp',
     'crashes.cpp',
     'devices.cpp',
@@ -9,6 +10,7 @@ report_libraries += static_library(
     'growth_by_clock.cpp',
     'holdings.cpp',
     'ipc_join.cpp',
+    'leftovers.cpp',
     'missing_shutdown.cpp',
     'observation.cpp',
     'pools.cpp',

@@ -7,8 +7,8 @@
 namespace gpuleak::report {
 
 ProcessView::ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index,
-                         std::vector<const Origin*> origins)
-    : record(process), fate(fate), index(index), origins(std::move(origins)) {
+                         std::vector<const Origin*> origins, const KnownLibraries& libraries)
+    : record(process), libraries(libraries), fate(fate), index(index), origins(std::move(origins)) {
   const Curve empty = empty_curve(process);
   std::map<std::tuple<const Origin*, Resource, int32_t, bool>, size_t> positions;
   for (const record::Site& site : process.sites) {
@@ -60,19 +60,19 @@ std::vector<Holder> largest_holders(const std::vector<HeldAt>& held) {
   constexpr size_t kHolders = 8;
   std::vector<HeldAt> totals;
   std::map<std::tuple<const Place*, std::string_view, Resource>, size_t> positions;
-  for (const auto& [origin, resource, usage] : held) {
+  for (const auto& [origin, resource, usage, held_by] : held) {
     const auto [entry, added] =
         positions.try_emplace({origin->place, owner_of(*origin, resource), resource}, totals.size());
-    if (added) totals.push_back({origin, resource, {}});
+    if (added) totals.push_back({origin, resource, {}, held_by});
     add(totals[entry->second].usage, usage);
   }
   std::ranges::stable_sort(totals, larger, &HeldAt::usage);
   std::vector<Holder> holders;
-  for (const auto& [origin, resource, usage] : totals) {
+  for (const auto& [origin, resource, usage, held_by] : totals) {
     if (holders.size() == kHolders) break;
     const Frame* site = origin->trace->site_frame();
     holders.push_back({std::string(owner_of(*origin, resource)), site != nullptr ? std::optional(*site) : std::nullopt,
-                       resource, usage});
+                       resource, usage, held_by});
   }
   return holders;
 }

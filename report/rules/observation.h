@@ -24,7 +24,8 @@ struct StackUsage {
 };
 
 struct ProcessView {
-  ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, std::vector<const Origin*> origins);
+  ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, std::vector<const Origin*> origins,
+              const KnownLibraries& libraries);
 
   [[nodiscard]] const Origin* origin(std::optional<record::StackIndex> stack) const {
     return stack ? origins.at(*stack) : nullptr;
@@ -36,6 +37,7 @@ struct ProcessView {
   [[nodiscard]] std::string gpu_uuid(int32_t ordinal) const;
 
   const record::Process& record;
+  const KnownLibraries& libraries;
   Fate fate;
   ProcessIndex index;
   std::vector<const Origin*> origins;  // by StackIndex
@@ -68,6 +70,8 @@ struct Observation {
   const record::Test* test = nullptr;
   Reach reach = Reach::unknown;  // of a leak
   std::string held_by;
+  std::optional<record::Chain> chain;  // of Python's objects
+  bool is_left_behind = false;         // by a test or a block that was checked
   std::string reach_doubt;
   Excuse excuse = Excuse::none;  // a later rule makes it a note
   std::vector<std::string> notes;
@@ -93,6 +97,7 @@ struct HeldAt {
   const Origin* origin;
   Resource resource;
   Usage usage;
+  std::string held_by{};
 };
 std::vector<Holder> largest_holders(const std::vector<HeldAt>& held);
 

@@ -99,6 +99,10 @@ class FileSymbols final : public Symbols {
     return sources_.at(location, surroundings);
   }
 
+  void add_cell(const record::Cell& cell) override { sources_.add_cell(cell); }
+
+  FirstUse first_use(const Location& python_line) override { return sources_.first_use_at(python_line); }
+
   SourceCall source_call(const Location& location, const Surroundings& surroundings, std::string_view callee) override {
     return sources_.call_at(location, surroundings, callee);
   }

@@ -5,6 +5,7 @@ report_libraries += static_library(
     'dwarf_index.cpp',
     'elf_file.cpp',
     'file_symbols.cpp',
+    'first_use.cpp',
     'names.cpp',
     'project_folder.cpp',
     'scopes.cpp',

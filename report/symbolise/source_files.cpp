@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <sstream>
 
 #include "report/symbolise/names.h"
 #include "report/symbolise/project_folder.h"
@@ -17,13 +18,16 @@ bool is_file(const std::filesystem::path& path) {
   return std::filesystem::is_regular_file(path, ignored);
 }
 
+std::vector<std::string> lines_in(std::istream&& stream) {
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(line.erase(line.find_last_not_of(" \t\r") + 1));
+  return lines;
+}
+
 std::vector<std::string> read_lines(const std::string& file) {
   std::error_code error;
   if (std::filesystem::file_size(file, error) > kLargestSource || error) return {};
-  std::vector<std::string> lines;
-  std::ifstream stream(file);
-  for (std::string line; std::getline(stream, line);) lines.push_back(line.erase(line.find_last_not_of(" \t\r") + 1));
-  return lines;
+  return lines_in(std::ifstream(file));
 }
 
 // Empty unless this is a build folder of CMake's, which may lie far from its sources.
@@ -132,6 +136,23 @@ Source SourceFiles::at(const Location& location, const Surroundings& surrounding
   if (found->guessed && !may_be_in(location, statement, text.lines)) return {};
   return {line.size() > kLongestLine ? line.substr(0, kLongestLine) + "..." : line, statement, found->path,
           found->folder};
+}
+
+FirstUse SourceFiles::first_use_at(const Location& python_line) {
+  const std::string path = at(python_line, {}).path;
+  if (path.empty()) return {};
+  const auto [known, added] = first_uses_.try_emplace({path, python_line.line});
+  if (added) known->second = read_first_use(std::span(text_of(path).lines).first(python_line.line));
+  return known->second;
+}
+
+void SourceFiles::add_cell(const record::Cell& cell) {
+  std::optional<Found>& found = found_[{cell.file, "", "", ""}];
+  if (found) return;
+  found = {cell.file, ""};
+  Text& text = texts_[cell.file];
+  text.lines = lines_in(std::istringstream(cell.text));
+  text.statements = read_statements(text.lines, "cell.py");
 }
 
 SourceCall SourceFiles::call_at(const Location& location, const Surroundings& surroundings, std::string_view callee) {

@@ -19,6 +19,8 @@ class SourceFiles {
 
   Source at(const Location& location, const Surroundings& surroundings);
   SourceCall call_at(const Location& location, const Surroundings& surroundings, std::string_view callee);
+  FirstUse first_use_at(const Location& python_line);
+  void add_cell(const record::Cell& cell);
 
  private:
   struct Text {
@@ -39,6 +41,7 @@ class SourceFiles {
   // By file, compiler's folder, binary and working directory.
   std::map<std::tuple<std::string, std::string, std::string, std::string>, std::optional<Found>> found_;
   std::map<std::string, Text> texts_;
+  std::map<std::pair<std::string, uint32_t>, FirstUse> first_uses_;
 };
 
 }  // namespace gpuleak::report

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "report/format/process_record.h"
+#include "report/symbolise/first_use.h"
 #include "report/symbolise/source_calls.h"
 
 namespace gpuleak::report {
@@ -61,6 +62,9 @@ class Symbols {
                                  std::string_view /*callee*/) {
     return {};
   }
+  // The text of a Python source that is no file.
+  virtual void add_cell(const record::Cell& /*cell*/) {}
+  virtual FirstUse first_use(const Location& /*python_line*/) { return {}; }
   // Those that led from the call that returns to `address` to `callee`, if there is just one way.
   virtual TailCalls tail_calls(const record::Module& /*module*/, uint64_t /*address*/, std::string_view /*callee*/) {
     return {};

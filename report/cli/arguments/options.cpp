@@ -1,6 +1,7 @@
 #include "report/cli/arguments/options.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>
@@ -92,6 +93,10 @@ std::vector<Option> options_that_act() {
      .help = "The report folder (default: `$GPULEAK_DIR`, or a new one here)",
      .detail = "A new one is named `gpuleak.PROGRAM.JOB`",
      .store = [](Request& r, V v) { r.run.folder = v.text; }},
+    {.flags = "--discard-clean", .commands = {"run"},
+     .help = "Remove a new report folder if there is no error or warning",
+     .detail = "One that you have named stays, and so does that of a job with several ranks",
+     .store = [](Request& r, V) { r.discards_clean = true; }},
     {.flags = "--pools", .commands = {"run", "memcheck"},
      .help = "Look [inside every pool](pools.md) that gpuleak can",
      .store = [](Request& r, V) { pass_on(r, variable::kPools); }},
@@ -166,7 +171,7 @@ std::vector<Option> options_that_act() {
      .group = "Analysis", .help = "Hide what these [`KIND:PATTERN` rules](suppressions.md) match",
      .store = [](Request& r, V v) { r.analysis.suppression_files.push_back(v.text); }},
     {.flags = "--own", .takes = many, .value = "PATTERN", .commands = {"run", "report", "diff", "top", "memcheck"},
-     .group = "Analysis", .help = "Count this [known library](libraries.md) as your own code",
+     .group = "Analysis", .help = "Count this [known library or Python package](libraries.md) as your own code",
      .store = [](Request& r, V v) { r.analysis.own.push_back(v.text); }},
     {.flags = "--wrapper", .takes = many, .value = "NAME", .commands = {"run", "report", "diff", "top", "memcheck"},
      .group = "Analysis", .help = "Blame the callers of this [wrapper](wrappers.md); `not:NAME` denies a guess",

@@ -34,6 +34,7 @@ struct Request {
   Colour colour = Colour::automatic;
   OutputFlags outputs;
   RunOptions run;
+  bool discards_clean = false;
   TopOptions top;
   MemcheckOptions memcheck;
   bool probe = false;

@@ -27,8 +27,9 @@ Check::Result Check::run(const RunOptions& options) {
   report::Report result = loader_.load({outcome.folder}, outcome.selection);
   for (const std::string& sentence : outcome.unrecorded)
     result.problems.push_back({report::Cause::incomplete_record, sentence});
+  const bool is_clean = exit_status(result, {.severity = Severity::warning, .unjudged = true}) == report::kStatusClean;
   const int status = judge(std::move(result));
-  return {own_status != 0 ? own_status : status, outcome};
+  return {own_status != 0 ? own_status : status, outcome, is_clean && status == report::kStatusClean};
 }
 
 Check presenting_check(const Request& request, Presentation presentation) {

@@ -15,6 +15,7 @@ class Check {
   struct Result {
     int status;
     RunOutcome outcome;
+    bool is_clean = false;  // every process has ended, and there is no error or warning to come back to
   };
 
   // Reads all of the user's files, so that a mistake in one shows before a long job rather than after it.

@@ -15,7 +15,9 @@ int run_command(const Request& request) {
   for (const Output& output : outputs) {
     if (!output.file.empty()) report::check_writable(output.file);
   }
-  const auto [status, outcome] = check.run(request.run);
+  const auto [status, outcome, is_clean] = check.run(request.run);
+  std::error_code ignored;
+  if (request.discards_clean && is_clean && outcome.folder_is_own) std::filesystem::remove_all(outcome.folder, ignored);
   // The launcher is about to end the other ranks, and perhaps the wrapper that would have reported.
   if (!outcome.last && status != 0) {
     print_message(fmt::format("{} {}; for the report, run: {}", request.run.command.front(),

@@ -118,6 +118,7 @@ RunOutcome run_preloaded(const RunOptions& options) {
     run.unrecorded.emplace_back(error.what());
   }
   run.folder = roster ? roster->folder() : folder.path;
+  run.folder_is_own = folder.automatic && !launch.has_peers();
   // Other ranks may have begun, so what is there already says nothing to a rank.
   run.selection.needs_run_id = launch.rank.has_value();
   if (!launch.rank) {
@@ -134,7 +135,7 @@ RunOutcome run_preloaded(const RunOptions& options) {
     child = start_child(options.command, variables_for(options, run, preload.get(), witness), signals);
   } catch (const LaunchError&) {
     roster.reset();
-    if (folder.automatic && !launch.has_peers()) rmdir(run.folder.c_str());
+    if (run.folder_is_own) rmdir(run.folder.c_str());
     throw;
   }
   const record::Identity identity = identity_of(child, options, launch, run.selection.run_id);

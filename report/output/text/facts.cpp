@@ -101,7 +101,10 @@ void add_commands(Facts& facts, const Finding& finding, const Report& report) {
 
 void add_reach(Facts& facts, const Finding& finding) {
   if (finding.reach == Reach::lost) facts.emplace_back("lost: nothing refers to it any more");
-  if (!finding.held_by.empty()) facts.push_back("still referenced by " + finding.held_by);
+  if (finding.held_by.empty()) return;
+  facts.push_back((finding.contents.empty() ? "still referenced by " : "held by ") + finding.held_by);
+  if (!finding.contents.empty())
+    facts.push_back((finding.kind == Kind::growth ? "when last seen, that had " : "that has ") + finding.contents);
 }
 
 void add_growth(Facts& facts, const Growth& growth) {
@@ -143,6 +146,7 @@ void add_pressure(Facts& facts, const MemoryPressure& pressure, const RenderOpti
     if (row_of(holder.resource).one_per_process) continue;
     facts.push_back(
         fmt::format("  {} from {}", format_amount(holder.resource, holder.usage), format_holder(holder, options)));
+    if (!holder.held_by.empty()) facts.back() += ", held by " + holder.held_by;
   }
 }
 

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
 #include <utility>
 
+#include "report/format/known_libraries.h"
 #include "report/model/phrases.h"
 #include "report/model/wording.h"
 #include "report/symbolise/names.h"
@@ -13,10 +16,23 @@ namespace {
 
 constexpr size_t kDeepestIndent = 40;
 
+// The innermost line of an installed package such as transformers, which says what the user's call was doing.
+const Frame* framework_frame(const Trace& trace) {
+  const auto inside = std::span(trace.frames).first(trace.site.value_or(0));
+  const auto found = std::ranges::find_if(
+      inside, [](const Frame& frame) { return frame.role == Role::package && frame.module.empty(); });
+  return found != inside.end() ? &*found : nullptr;
+}
+
 // From the user's line outwards. Libraries that call back take one line, the system's frames none, and a
 // test framework ends the stack.
 std::vector<std::string> folded_lines(const Trace& trace, std::string_view root) {
   std::vector<std::string> lines;
+  if (const Frame* inner = framework_frame(trace)) {
+    Frame shown = *inner;
+    shown.file = path_in_packages(inner->file);
+    lines.push_back(format_frame(shown, root));
+  }
   std::string_view library;
   for (size_t i = trace.site.value_or(0); i < trace.frames.size(); ++i) {
     const Frame& frame = trace.frames[i];

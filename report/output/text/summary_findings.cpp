@@ -51,6 +51,8 @@ std::string sum_up(Excuse excuse, const Findings& findings) {
     case Excuse::referenced: return total_of(findings) + " still referenced at the exit (--notes lists them)";
     case Excuse::death_test: return format_count(findings.size(), "fault") + " in death tests (--notes lists them)";
     case Excuse::pool_in_use: return total_of(findings) + " held by pools with leaked pieces (--notes lists them)";
+    case Excuse::fixture: return total_of(findings) + " held by fixtures (--notes lists them)";
+    case Excuse::cache: return total_of(findings) + " held by caches (--notes lists them)";
     case Excuse::none: break;
   }
   return total_of(findings) + " held until the exit, as is usual";

@@ -1,0 +1,98 @@
+"""What the preload calls. Each answer is a list of fields, with a null byte after each."""
+from __future__ import annotations
+
+import gc
+import sys
+from collections import Counter
+from time import thread_time
+from typing import Any, Iterable
+
+from .arrays import Frameworks
+from .chains import Chain, Namer
+from .garbage import Garbage, unnamed_arrays
+from .objects import VariableReader, namespace_of
+from .roots import Root, Roots
+from .walk import Pieces, Walk
+
+ALONG = 0  # a piece's group, if it is only to be explained where that comes free
+EACH = 1  # if it must be. Of a higher group, half must.
+LONGEST_CELL = 1 << 16
+
+
+def encode(fields: Iterable[str]) -> bytes:
+    return "".join(field.replace("\0", " ") + "\0" for field in fields).encode(errors="replace")
+
+
+def is_enough(pieces: Pieces, missing: Iterable[int]) -> bool:
+    """The newest of a line's pieces is often on the interpreter's stack, where no name leads."""
+    lacking = Counter(pieces.groups[piece] for piece in missing)
+    totals = Counter(pieces.groups)
+    return all(group == ALONG or (group != EACH and count <= max(1, totals[group] // 2))
+               for group, count in lacking.items())
+
+
+def start_walk(pieces: Pieces, frameworks: Frameworks, seconds: float, roots: Roots) -> Walk:
+    walk = Walk(pieces, frameworks, thread_time() + seconds)
+    # Every function refers to its module, and so every object to nearly all others.
+    walk.seen.update(map(id, roots.modules), (id(root.namespace) for root in roots.users + roots.libraries))
+    return walk
+
+
+def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableReader) -> list[Chain]:
+    """From the names that the user knows best to the whole heap, and no further than it takes."""
+    pieces = walk.pieces
+    wanted = set(range(len(pieces.starts)))
+    for nearest in ([fixtures], roots.users, roots.library_locals):
+        if nearest is not roots.library_locals or not is_enough(pieces, wanted - walk.found.keys()):
+            walk.add(root.namespace for root in nearest)
+            walk.run(roots.user_modules)
+    chains = []
+    if not is_enough(pieces, wanted - walk.found.keys()):
+        unnamed = unnamed_arrays(walk)
+        ownerless = wanted - walk.found.keys() - unnamed.found.keys()
+        if unnamed.is_whole and walk.frameworks.reads_graphs:
+            chains.append(Chain("none"))
+            chains[0].pieces = sorted(ownerless)
+        wanted -= ownerless
+        if not is_enough(pieces, wanted - walk.found.keys()):
+            walk.add(root.namespace for root in roots.libraries)
+            walk.run(None)
+        if walk.is_whole and not is_enough(pieces, wanted - walk.found.keys()):
+            is_collected = EACH in pieces.groups and gc.isenabled()
+            garbage = Garbage(walk, unnamed, read_variable)
+            chains += garbage.chains(sorted(wanted - walk.found.keys()), not is_collected)
+    return chains
+
+
+def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: dict[str, Any] | None,
+                 read_variable: VariableReader) -> bytes:
+    """For each chain: its kind, key, text, file and contents, and the numbers of its pieces."""
+    roots = Roots(read_variable)
+    fixture_root = Root(fixtures or {}, ", a fixture", is_fixture=True)
+    with Frameworks(reads_graphs) as frameworks:
+        walk = start_walk(Pieces(packed), frameworks, seconds, roots)
+        chains = search(walk, roots, fixture_root, read_variable)
+        # What was found in time is worth its words.
+        walk.deadline = thread_time() + seconds / 2
+        every_root = (fixture_root, *roots.users, *roots.library_locals, *roots.libraries)
+        chains += Namer(walk, {id(root.namespace): root for root in every_root}, read_variable).chains()
+    return encode(field for chain in chains for field in (
+        chain.kind, chain.key, chain.text, chain.file, chain.contents, " ".join(map(str, chain.pieces))))
+
+
+def find_within(packed: bytes, seconds: float, reads_graphs: bool, things: tuple[object, ...],
+                read_variable: VariableReader) -> bytes:
+    """One chain without words, of the pieces that these objects keep."""
+    with Frameworks(reads_graphs) as frameworks:
+        walk = start_walk(Pieces(packed), frameworks, seconds, Roots(read_variable))
+        walk.add(things)
+        walk.run(set())
+    return encode(["name", "", "", "", "", " ".join(map(str, walk.found))])
+
+
+def list_cells() -> bytes:
+    """The name and text of each source that is no file. A notebook leaves its cells in linecache, without a time."""
+    cache = (namespace_of(sys.modules.get("linecache")) or {}).get("cache", {})
+    return encode(field for name, entry in list(cache.items())
+                  if type(name) is str and len(entry) == 4 and entry[1] is None and entry[0] <= LONGEST_CELL
+                  for field in (name, "".join(entry[2])))

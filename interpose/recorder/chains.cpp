@@ -1,0 +1,34 @@
+#include "interpose/recorder/chains.h"
+
+#include <algorithm>
+
+namespace gpuleak::recorder {
+
+void Chains::set(ledger::Id stack, Resource resource, const std::map<ledger::Id, ledger::Usage>& by_chain) {
+  std::vector<ledger::ChainShare> shares;
+  for (const auto& [chain, usage] : by_chain) {
+    if (chain != 0 && ledger_.at<ledger::Chain>(chain).key != 0) shares.push_back({usage, chain, 1});
+  }
+  if (shares.empty()) return;
+  std::ranges::sort(shares, std::greater(), [](const ledger::ChainShare& share) { return share.usage.bytes; });
+
+  const std::lock_guard lock(mutex_);
+  ledger::SiteChains*& stored = sites_[{stack, resource}];
+  if (stored == nullptr) stored = ledger_.append(ledger::SiteChains{.stack = stack, .resource = resource}).record;
+  shares.resize(stored->shares.size());
+  const auto key_of = [&](const ledger::ChainShare& share) { return ledger_.at<ledger::Chain>(share.chain).key; };
+  for (ledger::ChainShare& share : shares) {
+    for (const ledger::ChainShare& before : stored->shares) {
+      if (share.chain != 0 && before.chain != 0 && key_of(share) == key_of(before))
+        share.has_grown = static_cast<uint32_t>(share.usage.bytes > before.usage.bytes);
+    }
+  }
+  std::ranges::copy(shares, stored->shares.begin());
+}
+
+void Chains::add_cell(ledger::Id file, std::string_view text) {
+  const std::lock_guard lock(mutex_);
+  if (cells_.insert(file).second) ledger_.append(ledger::Cell{{}, file, ledger_.text(text)});
+}
+
+}  // namespace gpuleak::recorder
