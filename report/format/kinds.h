@@ -23,6 +23,7 @@ enum class When : uint8_t {
   no_error,          // it is a warning or a note
   singleton,         // is its excuse
   referenced,        // likewise
+  python_holds,      // its holder among Python's objects is known
   usual,             // programs leave any number of this resource to the exit
   context,           // is the resource
   acquired,          // its acquisition was seen

@@ -26,6 +26,7 @@ bool holds(When when, const Finding& finding) {
     case When::no_error: return finding.severity != Severity::error;
     case When::singleton: return finding.excuse == Excuse::singleton;
     case When::referenced: return finding.excuse == Excuse::referenced;
+    case When::python_holds: return !finding.contents.empty();
     case When::usual: return is_always_usual(finding.resource);
     case When::context: return finding.resource == Resource::context;
     case When::acquired: return stacks.acquired != nullptr;

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from expectations import surprises
 from verdicts import (STATUS_FINDINGS, WORKLOADS, Check, Finding, Outcome, Verdict, describe, ends_with, has_note,
                       line_of, mentions, never_mentions, no_error, no_warning, place, prints, read_findings)
 
@@ -80,6 +81,13 @@ def grows(resource: str, *places: str) -> Verdict:
     return verdict
 
 
+def held_by(pattern: str) -> Verdict:
+    def verdict(outcome: Outcome) -> str:
+        holder = sole_finding(outcome).get("held_by", "")
+        return "" if re.match(pattern, holder) else f"held by {holder!r}, not {pattern!r}"
+    return verdict
+
+
 def was_allocated(where: str) -> Verdict:
     def verdict(outcome: Outcome) -> str:
         finding = sole_finding(outcome)
@@ -95,6 +103,8 @@ def held_first_by(where: str) -> Verdict:
         holders = failures[0]["pressure"]["holders"] if failures else []
         if not holders or (holders[0]["resource"], place(holders[0])) != ("tensor", where):
             return f"wanted the tensors of {where} as the first holder, got {describe(holders[:3])}"
+        if not holders[0].get("held_by", "").startswith("kept (a list"):
+            return f"the first holder is held by {holders[0].get('held_by')!r}"
         return compare_with_kept(holders[0]["bytes"], outcome)
     return verdict
 
@@ -177,7 +187,11 @@ def growth_checks() -> Iterator[Check]:
         yield gated(f"fault-{name}", f"{PYTEST} {workers}; mv reports clean; PLANT=1 {PYTEST} {workers}",
                     diff_names_the_plant)
     yield faulty("server", read_when_idle(job("server.py leak", FULL_LENGTH)), grows("tensor", inputs),
-                 while_running(grows("tensor", inputs)))
+                 while_running(grows("tensor", inputs)), while_running(held_by(r"sessions \(a dict of")))
+    in_kept = r"kept \(a list of \d+\) in train.py"
+    holders = {"cycle": "a reference cycle through Record.callback$",
+               "exc": rf"{in_kept}, through the frame of a kept exception, a ValueError: scratch in reject",
+               "evaltotal": "the autograd graph of total_loss in train.py$"}
     saved = [inputs, activations, at("models.py", "gelu(hidden)"), at("models.py", "self.norm(hidden")]
     for mode, settings, places in (("then_eval", "SECS=8 EVAL_SECS=3", [activations]),
                                    ("epoch", "STEPS=225", [at("train.py", "tensor.clone()")]),
@@ -187,15 +201,16 @@ def growth_checks() -> Iterator[Check]:
                                    ("exc", "", [at("train.py", "x.repeat")]),
                                    ("evaltotal", "", saved),
                                    ("grad", "", [at("train.py", "loss.backward()")])):
-        yield faulty(f"train-{mode}", job(f"train.py {mode}", f"{FULL_LENGTH} {settings}"), grows("tensor", *places))
+        yield faulty(f"train-{mode}", job(f"train.py {mode}", f"{FULL_LENGTH} {settings}"), grows("tensor", *places),
+                     held_by(holders.get(mode, in_kept)))
     for name, settings, resource in (("expandable", EXPANDABLE, "tensor"), ("async", STREAM_ORDERED, "pool-memory")):
         yield faulty(f"train-hook-{name}", job("train.py hook", f"{FULL_LENGTH} {settings}"),
-                     grows(resource, activations))
-    yield faulty("loader", job("loader.py leak", FULL_LENGTH), grows("pinned-tensor"))
+                     grows(resource, activations), held_by(in_kept))
+    yield faulty("loader", job("loader.py leak", FULL_LENGTH), grows("pinned-tensor"), held_by(r"seen \(a list"))
     yield faulty("jax", job("jax_job.py leak", f"{FULL_LENGTH} {SMALL_JAX}"),
-                 grows("pool-memory", at("jax_job.py", "weights = descend")))
+                 grows("pool-memory", at("jax_job.py", "weights = descend")), held_by(r"kept \(a list"))
     cupy = job("cupy_job.py leak", FULL_LENGTH)
-    yield faulty("cupy", cupy, grows("pool-piece", at("cupy_job.py", "ones + 1")))
+    yield faulty("cupy", cupy, grows("pool-piece", at("cupy_job.py", "ones + 1")), held_by(r"results \(a list"))
     yield plain(gated("fault-cupy", cupy, prints(r"kept: \d+"), mentions("not checked", "--pools"),
                       never_mentions("not your code")))
 
@@ -218,7 +233,23 @@ def stream_checks() -> Iterator[Check]:
                  finds("use-after-release", at("streams.py", "graph.replay()")), of_x)
 
 
+def as_docstrings_expect(outcome: Outcome) -> str:
+    return "; ".join(surprises(JOBS / "leftovers.py", outcome.folder / "junit.xml"))
+
+
+def plugin_checks() -> Iterator[Check]:
+    """These need the wheel to be installed. The plugin starts gpuleak by itself."""
+    plugin = f"GPULEAK_DIR=reports {sys.executable} -m pytest -q -p no:cacheprovider --gpuleak"
+    for suffix, workers in (("", ""), ("-xdist", "-n 2")):
+        yield silent(f"job-plugin{suffix}", f"{plugin} {JOBS}/suite.py {workers}", prints("20 passed"))
+        yield gated(f"fault-plugin{suffix}", f"PLANT=1 {plugin} {JOBS}/suite.py {workers}", ends_with(1),
+                    prints(r"FAILED \S*test_forward\[13]"), prints("1 failed, 19 passed"), prints(r"\(70[56] MiB\)"),
+                    held_by(r"CACHE \(a list of 4\) in suite.py"))
+    yield gated("fault-plugin-leftovers", f"{plugin} --junit-xml junit.xml {JOBS}/leftovers.py", as_docstrings_expect)
+
+
 def job_checks() -> Iterator[Check]:
     """The slow ones come early, so that no run ends by waiting for one."""
-    for checks in (graph_checks, growth_checks, correct_checks, allocator_checks, out_of_memory_checks, stream_checks):
+    for checks in (graph_checks, plugin_checks, growth_checks, correct_checks, allocator_checks, out_of_memory_checks,
+                   stream_checks):
         yield from checks()

@@ -1,10 +1,16 @@
 """The arrays of PyTorch, CuPy and JAX, through their native base classes: where each lies, and what it keeps unseen."""
 from __future__ import annotations
 
+import gc
 import sys
+from _thread import _local
 from typing import Any, Callable, Iterable
 
 from .objects import class_name, derives_from, members_of, namespace_of
+
+SPARSE_PARTS = {"torch.sparse_coo": ("_indices", "_values"),
+                "torch.sparse_csr": ("crow_indices", "col_indices", "values"),
+                "torch.sparse_csc": ("ccol_indices", "row_indices", "values")}
 
 
 def find(module: str, *names: str) -> Any:
@@ -65,7 +71,9 @@ class TensorReader(NativeReader):
         if not self.reads_graphs:
             return ()
         has_gradient = self.get(thing, "is_leaf") or self.get(thing, "retains_grad")
-        return self.get(thing, "grad_fn"), self.get(thing, "grad") if has_gradient else None
+        parts = () if self.get(thing, "_python_dispatch") else SPARSE_PARTS.get(str(self.get(thing, "layout")), ())
+        return [self.get(thing, "grad_fn"), self.get(thing, "grad") if has_gradient else None,
+                *(self.call(thing, part) for part in parts)]
 
     def form(self, thing: Any) -> str:
         shape = self.get(thing, "shape")
@@ -87,7 +95,8 @@ class NodeReader(NativeReader):
             found.append(self.get(thing, "variable"))
         for name in self.saved:
             saved = self.get(thing, name)
-            found += [getattr(one, "data", None) for one in (saved if type(saved) is tuple else (saved,))]
+            found += [getattr(one, part, None) for one in (saved if type(saved) is tuple else (saved,))
+                      for part in ("data", "unpack_hook")]
         return found
 
 
@@ -119,6 +128,13 @@ class JaxReader(NativeReader):
         return format_form(class_name(abstract.dtype.type), abstract.shape)
 
 
+class ThreadLocalReader(Reader):
+    def unseen(self, thing: Any) -> Iterable[object]:
+        """Each thread's attributes, without the table in between."""
+        tables = [table for table in gc.get_referents(thing) if type(table) is dict]
+        return [attributes for table in tables for attributes in list(table.values()) if type(attributes) is dict]
+
+
 class Frameworks:
     """Use it in a `with`, which keeps PyTorch's subclasses and modes from hearing of the reads."""
 
@@ -133,19 +149,25 @@ class Frameworks:
             CupyPointerReader(find("cupy.cuda.memory", "MemoryPointer")),
             JaxReader(find("jaxlib._jax", "ArrayImpl") or find("jaxlib.xla_extension", "ArrayImpl")),
         ) if reader.base is not None]
-        guard = find("torch._C", "DisableTorchFunction")
-        self.guard = guard() if guard is not None else None
+        self.guards: list[Any] = []
 
     def __enter__(self) -> Frameworks:
-        if self.guard is not None:
-            self.guard.__enter__()
+        guards = (find("torch._C", "DisableTorchFunction"), find("torch._C", "_DisableTorchDispatch"))
+        # Older ones have no `with`, and last for as long as the object.
+        self.guards = [guard() for guard in guards if guard is not None]
+        for guard in self.guards:
+            getattr(guard, "__enter__", tuple)()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.guard is not None:
-            self.guard.__exit__(None, None, None)
+        while self.guards:
+            guard = self.guards.pop()
+            if hasattr(guard, "__exit__"):
+                guard.__exit__(None, None, None)
 
     def reader_of(self, kind: type) -> Reader | None:
+        if derives_from(_local, kind):
+            return ThreadLocalReader()
         if self.reads_graphs and self.function is not None:
             if derives_from(self.function, kind):
                 return NodeReader(self.function)

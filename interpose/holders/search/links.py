@@ -1,6 +1,7 @@
 """How one object refers to the next, as the program would write it."""
 from __future__ import annotations
 
+from _thread import _local
 from types import AsyncGeneratorType, CellType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any, Sequence
 
@@ -29,7 +30,7 @@ def is_namespace(owner: object, thing: object) -> bool:
     if not is_a(thing, dict):
         return False
     own = namespace_of(owner) if not is_a(owner, dict) else owner
-    return (own is thing or is_a(owner, type)
+    return (own is thing or is_a(owner, type) or is_a(owner, _local)
             or (type(own) is dict and any(own.get(table) is thing for table in MODULE_TABLES)))
 
 
@@ -62,6 +63,13 @@ def attribute_name(owner: Any, thing: object, read_variable: VariableReader) -> 
     return name_among([*(namespace_of(owner) or {}).items(), *slots_of(owner)], thing)
 
 
+def tensor_link(owner: object) -> str | None:
+    """The links from tensor to tensor that are no attributes."""
+    layout = next((members_of(base)["layout"] for base in bases_of(type(owner))[::-1]
+                   if "retains_grad" in members_of(base)), None)
+    return None if layout is None else "grad" if str(layout.__get__(owner)) == "torch.strided" else "values()"
+
+
 def link(path: Sequence[Any], step: int, read_variable: VariableReader) -> str:
     """From path[step - 1] to path[step]. path[0] is a namespace."""
     owner, thing = path[step - 1], path[step]
@@ -79,8 +87,8 @@ def link(path: Sequence[Any], step: int, read_variable: VariableReader) -> str:
         name = attribute_name(owner, thing, read_variable)
         if name is ... and collection_type(owner) is not None:
             return item_link(owner, thing)
-        if name is ... and any("retains_grad" in members_of(base) for base in bases_of(type(owner))):
-            name = "grad"  # the only link from tensor to tensor that is no attribute
+        if name is ...:
+            name = tensor_link(owner)
     return f".{name}" if type(name) is str else UNKNOWN_LINK
 
 
