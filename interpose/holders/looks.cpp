@@ -1,5 +1,8 @@
 #include "interpose/holders/looks.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "interpose/holders/search.h"
 
 namespace gpuleak::holders {
@@ -31,14 +34,16 @@ void look_at_rising_sites() {
   store_look(pieces);
 }
 
-// Python calls it on the main thread. It gives -1 to pass on an exception.
+// Python calls it, and it gives -1 to pass on an exception.
 int look(void* /*unused*/) {
   recorder::Recorder* recorder = recorder::Recorder::current();
   if (recorder == nullptr) return 0;
   const std::optional<PythonApi> python = PythonApi::find(*recorder);
   recorder::Chains& chains = recorder->chains;
   chains.is_asked = false;
-  if (!python || recorder::this_thread.busy) return 0;
+  // A stranger to CUDA may be a daemon, which must not be inside a framework when Python ends. The site will ask again.
+  const bool is_stranger = recorder::this_thread.state == nullptr && syscall(SYS_gettid) != getpid();
+  if (!python || recorder::this_thread.busy || is_stranger) return 0;
   if (python->frames_are_intercepted() || recorder->autograd_gate.is_in_use()) {
     // Its next allocation asks again.
     recorder::with_recorder([](recorder::Recorder& own) { own.threads.current().thread.account.has_risen = true; });

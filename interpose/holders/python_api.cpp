@@ -26,7 +26,12 @@ std::optional<PythonApi> PythonApi::find(recorder::Recorder& recorder) {
 }
 
 bool PythonApi::call_soon(int (*callback)(void*)) const {
-  return call<int>("Py_AddPendingCall", callback, static_cast<void*>(nullptr)) == 0;
+  constexpr const char* kForAnyThread = "_PyEval_AddPendingCall";
+  void* const nothing = nullptr;
+  // The main thread may be waiting for the one that does the work.
+  if (stacks_->interpreter()->layout()->minor >= 12 && stacks_->python_symbol(kForAnyThread) != nullptr)
+    return call<int>(kForAnyThread, call("PyInterpreterState_Main"), callback, nothing, 0) == 0;
+  return call<int>("Py_AddPendingCall", callback, nothing) == 0;
 }
 
 bool PythonApi::frames_are_intercepted() const {

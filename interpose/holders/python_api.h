@@ -23,7 +23,7 @@ class PythonApi {
   // Nullopt if no stack has passed through an interpreter whose frames can be read.
   static std::optional<PythonApi> find(recorder::Recorder& recorder);
 
-  // From any thread, without the GIL. The main thread calls it between two instructions.
+  // From any thread, without the GIL. It is called between two instructions; before 3.12, only of the main thread.
   bool call_soon(int (*callback)(void*)) const;
 
   // The rest are for a thread that may run Python.

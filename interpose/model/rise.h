@@ -15,9 +15,9 @@ class RiseWatch {
 
   // True if it is time for a look. The layers of one pass through a model reach new highs too, but within one turn.
   bool note_high(uint64_t bytes, const record::Progress& now) {
-    constexpr uint8_t kHighsLikeTurn = 64;
+    constexpr uint8_t kHighsLikeTurn = 48;
     highest_ = bytes;
-    const auto work = static_cast<uint32_t>(now.work);
+    const auto work = static_cast<uint32_t>(now.work + now.marks);
     if (rises_ == 0 || (now.turns != turns_ && work != work_) || ++highs_ == kHighsLikeTurn) {
       rises_ = std::min<uint8_t>(rises_ + 1, kEnoughRises);
       highs_ = 0;

@@ -1,6 +1,6 @@
 """Checks for GPU leaks from inside a Python program that runs under `gpuleak run --pools`.
 
-The preload gathers the evidence and the gpuleak command judges it. This package only asks them.
+The preload gathers the evidence and the gpuleak command judges it. This package only asks them. PYTEST_DONT_REWRITE
 """
 from ._checks import Check, LeakError, UncheckedPoolWarning, check
 from ._command import NoVerdictError, Report

@@ -3,6 +3,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import traceback
 from typing import Iterator
 
 import pytest
@@ -26,6 +27,11 @@ def is_asked_for(options: object) -> bool:
     return getattr(options, "gpuleak", False) and not any(getattr(options, name, False) for name in RUNS_NO_TEST)
 
 
+def is_xdist_worker() -> bool:
+    """By its stack, since a worker's variables also reach a pytest that one of its tests starts."""
+    return any(frame.f_globals.get("__name__") == "__channelexec__" for frame, _ in traceback.walk_stack(None))
+
+
 def command_options(config: pytest.Config) -> list[str]:
     given = config.known_args_namespace.gpuleak_options
     try:
@@ -37,7 +43,7 @@ def command_options(config: pytest.Config) -> list[str]:
 # Around pytest's own hooks, so that no output is captured yet and no conftest.py runs twice.
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Iterator[None]:
-    is_started_for_us = "GPULEAK_RUN_ID" in os.environ or "PYTEST_XDIST_WORKER" in os.environ
+    is_started_for_us = "GPULEAK_RUN_ID" in os.environ or is_xdist_worker()
     if is_asked_for(early_config.known_args_namespace) and find_preload() is None and not is_started_for_us:
         run_again_under_gpuleak(early_config.invocation_params, command_options(early_config))
     yield

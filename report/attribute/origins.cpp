@@ -128,7 +128,6 @@ Origin Origins::make_origin(const record::Stack& stack, const Modules& modules, 
   origin.phase = phase_of(trace);
   origin.runtimes_own = may_be_runtimes_own(trace);
   origin.lost_its_frame = stack.python.empty() && ends_in_tail_call(trace, libraries_);
-  origin.first_use = frames_.first_use_of(trace);
   origin.pool = pool_of(origin, trace, libraries_);
   find_keeper(origin, trace, libraries_);
   settle_site(origin, std::move(trace), modules);

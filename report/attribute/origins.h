@@ -25,7 +25,6 @@ struct Origin {
   const Library* pool = nullptr;    // whose pool made this call for itself
   const Library* keeper = nullptr;  // the allocator whose shutdown releases what this acquires
   bool starts_keeper = false;
-  FirstUse first_use{};
 
   LineKey call_path = 0;        // of all its lines
   bool may_be_wrapper = false;  // the site's function; then the next two are set
@@ -41,7 +40,10 @@ class Origins {
   std::vector<const Origin*> resolve(const record::Process& process);
 
   [[nodiscard]] const std::set<std::string>& troubles() const { return frames_.troubles(); }
-  [[nodiscard]] const KnownLibraries& libraries() const { return libraries_; }
+  FirstUse first_use_of(const Origin& origin) { return frames_.first_use_of(*origin.trace); }
+  [[nodiscard]] bool is_users(const std::string& python_file) const {
+    return libraries_.of_python_file(python_file).role == Role::application;
+  }
 
  private:
   using Modules = FrameFinder::Modules;

@@ -64,8 +64,7 @@ void mark_first_failure(std::vector<Process>& processes) {
 }  // namespace
 
 void Merger::add(const record::Process& process, const Fate& fate) {
-  const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_.resolve(process),
-                         origins_.libraries());
+  const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_);
   add_presence(process.identity);
   add_remarks(process);
   memory_.add(view, report_.processes.emplace_back(describe(view)));

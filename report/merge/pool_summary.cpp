@@ -28,7 +28,7 @@ void PoolSummary::add(const ProcessView& view) {
     report::add(pools_,
                 {pool.kind, pool.peak, to_timeline(pool.reserved, view.record), to_timeline(pool.used, view.record)});
   }
-  looked_ |= view.record.pools_tracked;
+  looked_ |= view.record.pools_tracked && !view.record.ends_with_check;
   for (const StackUsage& stack : view.usage) {
     if (!is_piece(*stack.origin, stack.resource)) continue;
     heard_ = true;

@@ -34,9 +34,9 @@ void judge(Observation& left, const record::Chain& chain, const ProcessView& vie
     left.reach_doubt.clear();
   }
   if (chain.kind == ChainKind::fixture) return excuse(left, Excuse::fixture, "nothing: a wider fixture holds it");
-  if (is_first_use(left.acquired->first_use, chain))
+  if (is_first_use(view.finder.first_use_of(*left.acquired), chain))
     return excuse(left, Excuse::cache, "nothing, unless it grows: it fills a cache on first use");
-  if (!chain.file.empty() && view.libraries.of_python_file(chain.file).role != Role::application)
+  if (!chain.file.empty() && !view.finder.is_users(chain.file))
     return excuse(left, Excuse::cache, "nothing, unless that package is yours: then name it in --own");
   if (framework == nullptr) return;
   if (chain.kind == ChainKind::none)

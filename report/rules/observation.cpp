@@ -6,9 +6,8 @@
 
 namespace gpuleak::report {
 
-ProcessView::ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index,
-                         std::vector<const Origin*> origins, const KnownLibraries& libraries)
-    : record(process), libraries(libraries), fate(fate), index(index), origins(std::move(origins)) {
+ProcessView::ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, Origins& finder)
+    : record(process), finder(finder), fate(fate), index(index), origins(finder.resolve(process)) {
   const Curve empty = empty_curve(process);
   std::map<std::tuple<const Origin*, Resource, int32_t, bool>, size_t> positions;
   for (const record::Site& site : process.sites) {

@@ -24,8 +24,7 @@ struct StackUsage {
 };
 
 struct ProcessView {
-  ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, std::vector<const Origin*> origins,
-              const KnownLibraries& libraries);
+  ProcessView(const record::Process& process, const Fate& fate, ProcessIndex index, Origins& finder);
 
   [[nodiscard]] const Origin* origin(std::optional<record::StackIndex> stack) const {
     return stack ? origins.at(*stack) : nullptr;
@@ -37,7 +36,7 @@ struct ProcessView {
   [[nodiscard]] std::string gpu_uuid(int32_t ordinal) const;
 
   const record::Process& record;
-  const KnownLibraries& libraries;
+  Origins& finder;  // for what few rules need to know of the code
   Fate fate;
   ProcessIndex index;
   std::vector<const Origin*> origins;  // by StackIndex

@@ -1,14 +1,13 @@
 """PyTorch's tensors, from real interpreters to the report. views/c10*.cpp stand in for its libraries."""
 
 import json
-import shutil
 import sys
 import textwrap
 
 import pytest
-from python_support import install, run, write_script
+from python_support import install_torch, run, write_script
 from test_python_frames import python  # noqa: F401
-from views_support import MIB, build_once, clock, faults_of, line_with, of_kind, peak_of
+from views_support import MIB, clock, faults_of, line_with, of_kind, peak_of
 
 TENSOR = 4 * MIB
 TORCH_PACKAGE = """
@@ -49,13 +48,7 @@ TRAINING = """
 
 @pytest.fixture
 def torch(bench):
-    libraries = install(bench, "torch", TORCH_PACKAGE) / "lib"
-    libraries.mkdir()
-    c10 = build_once(bench, "c10.cpp", "libc10.so", runtime=None, shared=True)
-    pool = build_once(bench, "c10_cuda.cpp", "libc10_cuda.so", runtime="shared", shared=True,
-                      flags=["-lc10", "-Wl,-rpath,$ORIGIN", "-s"])
-    for library in (c10, pool):
-        shutil.copy(library, libraries)
+    install_torch(bench, TORCH_PACKAGE)
 
 
 @pytest.fixture

@@ -114,12 +114,16 @@ class CupyPointerReader(NativeReader):
 
 
 class JaxReader(NativeReader):
+    def __init__(self, base: type, may_wait: bool) -> None:
+        super().__init__(base)
+        self.may_wait = may_wait
+
     def unseen(self, thing: Any) -> Iterable[object]:
         return [shard for shard in self.get(thing, "_arrays") or () if shard is not thing]
 
     def address(self, thing: Any) -> int | None:
-        # Asking for it would wait for an array that is still being computed.
-        if self.call(thing, "is_deleted") or self.unseen(thing) or not self.call(thing, "is_ready"):
+        # Asking for it waits for an array that is still being computed.
+        if self.call(thing, "is_deleted") or self.unseen(thing) or not (self.may_wait or self.call(thing, "is_ready")):
             return None
         return self.call(thing, "unsafe_buffer_pointer")  # type: ignore
 
@@ -138,7 +142,7 @@ class ThreadLocalReader(Reader):
 class Frameworks:
     """Use it in a `with`, which keeps PyTorch's subclasses and modes from hearing of the reads."""
 
-    def __init__(self, reads_graphs: bool) -> None:
+    def __init__(self, reads_graphs: bool, may_wait: bool) -> None:
         self.reads_graphs = reads_graphs
         tensor = find("torch._C", "TensorBase", "_TensorBase")
         self.function = find("torch._C", "_FunctionBase")
@@ -147,7 +151,7 @@ class Frameworks:
             TensorReader(tensor, reads_graphs),
             CupyReader(find("cupy._core.core", "_ndarray_base")),
             CupyPointerReader(find("cupy.cuda.memory", "MemoryPointer")),
-            JaxReader(find("jaxlib._jax", "ArrayImpl") or find("jaxlib.xla_extension", "ArrayImpl")),
+            JaxReader(find("jaxlib._jax", "ArrayImpl") or find("jaxlib.xla_extension", "ArrayImpl"), may_wait),
         ) if reader.base is not None]
         self.guards: list[Any] = []
 

@@ -1,16 +1,17 @@
 """Groups the paths to arrays by their holder, and puts each holder into words."""
 from __future__ import annotations
 
-from collections import Counter, deque
-from types import FrameType, TracebackType
+from collections import deque
+from types import TracebackType
 from typing import Any
 
 from .links import expression, frame_of, is_namespace, link, with_article
-from .objects import VariableReader, class_name, collection_type, is_a
+from .objects import VariableReader, class_name, collection_type, is_a, totals
 from .roots import Root
 from .walk import Walk
 
 MOST_FORMS = 3
+SEQUENCES = (list, deque, set)
 
 
 class Chain:
@@ -26,14 +27,10 @@ class Chain:
 
     def take(self, pieces: list[int], walk: Walk) -> Chain:
         self.pieces = pieces
-        counts: Counter[str] = Counter()
-        sizes: Counter[str] = Counter()
-        for piece in pieces:
-            form = walk.form_of(walk.found[piece]) or "raw memory"
-            counts[form] += 1
-            sizes[form] += walk.pieces.sizes[piece]
-        forms = [f"{counts[form]} of {form}" for form, _ in sizes.most_common(MOST_FORMS)]
-        others = len(pieces) - sum(counts[form] for form, _ in sizes.most_common(MOST_FORMS))
+        each = [(walk.form_of(walk.found[piece]) or "raw memory", walk.pieces.sizes[piece]) for piece in pieces]
+        counts, largest = totals((form, 1) for form, _ in each), list(totals(each))[:MOST_FORMS]
+        forms = [f"{counts[form]} of {form}" for form in largest]
+        others = len(pieces) - sum(counts[form] for form in largest)
         self.contents = ", ".join(forms) + (f" and {others} more" if others else "")
         return self
 
@@ -43,7 +40,7 @@ def kind_of_passage(walk: Walk, index: int) -> str:
     thing = walk.objects[index]
     if walk.is_graph(index):
         return "graph"
-    if type(thing) is TracebackType or type(thing) is FrameType:
+    if type(thing) is TracebackType:
         return "exception"
     return "memo" if class_name(type(thing)) == "_lru_cache_wrapper" else ""
 
@@ -87,14 +84,21 @@ class Namer:
         steps = route.named[1:]
         collections = [index for index in steps if self.collection_at(index)]
         for candidates in ([index for index in collections if index in self.forks],
-                           [index for index in collections if self.collection_at(index) in (list, deque, set)],
+                           [index for index in collections if self.collection_at(index) in SEQUENCES],
                            collections[-1:], [index for index in steps if index in self.forks]):
             if candidates:
-                holder = candidates[0]
-                while is_a(self.walk.objects[holder], dict) and not self.collection_at(holder):
-                    holder = self.walk.parents[holder]
-                return holder
+                return self.widen(candidates[0])
         return steps[-1]
+
+    def widen(self, holder: int) -> int:
+        """From a dict of attributes to its owner, and from a collection to the list that it is an item of."""
+        walk = self.walk
+        while is_a(walk.objects[holder], dict) and not self.collection_at(holder):
+            holder = walk.parents[holder]
+        while (self.collection_at(holder) and walk.depths[holder] > 1
+               and self.collection_at(walk.parents[holder]) in SEQUENCES):
+            holder = walk.parents[holder]
+        return holder
 
     def chains(self) -> list[Chain]:
         groups: dict[int, list[Route]] = {}
@@ -106,10 +110,7 @@ class Namer:
         return expression([self.walk.objects[index] for index in path], self.read_variable)
 
     def chain_of(self, holder: int, routes: list[Route]) -> Chain:
-        sizes: Counter[str] = Counter()
-        for route in routes:
-            sizes[route.passage] += self.walk.pieces.sizes[route.piece]
-        passage = sizes.most_common(1)[0][0]
+        passage = next(iter(totals((route.passage, self.walk.pieces.sizes[route.piece]) for route in routes)))
         example = next(route for route in routes if route.passage == passage)
         path = self.walk.path_to(holder)
         root, thing, name = self.roots[id(self.walk.objects[path[0]])], self.walk.objects[holder], self.spell(path)
@@ -134,7 +135,7 @@ class Namer:
         things = [self.walk.objects[index] for index in route.path]
         step = max((step for step, thing in enumerate(things[:-1]) if frame_of(thing) is not None), default=0)
         error = next((thing for thing in things if is_a(thing, BaseException)), None)
-        text = "a kept frame" if error is None else f"the frame of a kept exception, {with_article(error)}"
+        text = "a kept traceback" if error is None else f"the frame of a kept exception, {with_article(error)}"
         frame = frame_of(things[step])
         if frame is None:
             return text

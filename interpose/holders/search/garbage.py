@@ -2,37 +2,45 @@
 from __future__ import annotations
 
 import gc
-from itertools import chain, compress, repeat, starmap, tee
+from itertools import chain, compress, repeat, starmap
 from operator import is_not
 from typing import Any
 
 from .chains import Chain
 from .links import link, with_article
 from .objects import VariableReader, class_name, collection_type
-from .walk import LARGEST_COLLECTION, OBJECTS_BETWEEN_CLOCKS, Walk
+from .walk import OBJECTS_BETWEEN_CLOCKS, Walk
 
 LONGEST_CYCLE = 1000
 
 
-def all_objects() -> list[Any]:
-    """But for tuples: another thread may be filling one, and fails if it has a second owner.
+def list_objects(into: list[Any]) -> None:
+    """All but tuples: another thread may be filling one, and fails if it has a second owner.
 
-    No bytecode runs between the listing and the filter, so no other thread does.
+    So the listing, the filter and the end of the listing are one call, in which no bytecode and no other thread runs.
+    The caller must clear `into`, which holds the search's own objects, and so itself.
     """
-    things, again = tee(chain.from_iterable(starmap(gc.get_objects, [()])))
-    return list(compress(things, map(is_not, map(type, again), repeat(tuple))))
+    box: list[list[Any]] = []
+    listing = map(box.extend, [starmap(gc.get_objects, [()])])
+    are_wanted = map(is_not, map(type, chain.from_iterable(box)), repeat(tuple))
+    into.extend(chain(filter(None, listing), compress(chain.from_iterable(box), are_wanted),
+                      filter(None, map(list.clear, box))))
 
 
 def unnamed_arrays(named: Walk) -> Walk:
     """A walk from the arrays that `named` has not reached."""
     walk = Walk(named.pieces, named.frameworks, named.deadline)
-    things = all_objects()
-    samples = dict(zip(map(id, map(type, things)), things))
-    kinds = {kind for kind, sample in samples.items() if walk.way_of(sample)[0] is not None}
-    reached = set(map(id, named.objects[:named.done]))
     walk.seen = set(named.seen)
-    walk.add(thing for thing in compress(things, map(kinds.__contains__, map(id, map(type, things))))
-             if id(thing) not in reached)
+    reached = set(map(id, named.objects[:named.done]))
+    things: list[Any] = []
+    try:
+        list_objects(things)
+        samples = dict(zip(map(id, map(type, things)), things))
+        kinds = {kind for kind, sample in samples.items() if walk.way_of(sample)[0] is not None}
+        walk.add(thing for thing in compress(things, map(kinds.__contains__, map(id, map(type, things))))
+                 if id(thing) not in reached)
+    finally:
+        things.clear()
     walk.run(set())
     return walk
 
@@ -40,20 +48,30 @@ def unnamed_arrays(named: Walk) -> Walk:
 class Garbage:
     """One referrer of each object that no name leads to. In garbage, following those ends in a cycle."""
 
-    def __init__(self, named: Walk, unnamed: Walk, read_variable: VariableReader) -> None:
+    def __init__(self, unnamed: Walk, read_variable: VariableReader) -> None:
         self.read_variable = read_variable
         self.walk = unnamed
         self.referrers: dict[int, object] = {}
-        ours = named.seen | {id(named.objects), id(unnamed.objects)}
-        things = [thing for thing in all_objects() if id(thing) not in ours]
+
+    def explain(self, named: Walk, pieces: list[int], may_be_cycle: bool) -> list[Chain]:
+        things: list[Any] = []
+        try:
+            list_objects(things)
+            self.find_referrers(things, named.seen | set(map(id, (things, self.referrers, named.objects,
+                                                                  self.walk.objects))))
+            return self.chains(pieces, may_be_cycle)
+        finally:
+            things.clear()
+            self.referrers.clear()
+
+    def find_referrers(self, things: list[Any], left_out: set[int]) -> None:
         for count, thing in enumerate(things):
-            if count % OBJECTS_BETWEEN_CLOCKS == 0 and unnamed.is_late():
+            if count % OBJECTS_BETWEEN_CLOCKS == 0 and self.walk.is_late():
                 return
-            collection = unnamed.way_of(thing)[1]
-            if collection is not None and collection.__len__(thing) > LARGEST_COLLECTION:
+            if id(thing) in left_out or self.walk.is_too_large(thing):
                 continue
             for referent in filter(gc.is_tracked, gc.get_referents(thing)):
-                if id(referent) not in ours and id(referent) not in self.referrers:
+                if id(referent) not in left_out and id(referent) not in self.referrers:
                     self.referrers[id(referent)] = thing
                     if type(referent) is tuple:
                         things.append(referent)

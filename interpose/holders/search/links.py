@@ -74,7 +74,7 @@ def link(path: Sequence[Any], step: int, read_variable: VariableReader) -> str:
     """From path[step - 1] to path[step]. path[0] is a namespace."""
     owner, thing = path[step - 1], path[step]
     outer = path[step - 2] if step >= 2 else None
-    if step >= 2 and is_namespace(owner, thing) or type(owner) is CellType:
+    if step >= 2 and is_namespace(owner, thing) or type(owner) is CellType or frame_of(owner) is thing:
         return ""
     if is_part_of_function(owner, thing):
         return "" if thing is owner.__closure__ else ".__defaults__"

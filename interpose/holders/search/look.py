@@ -3,14 +3,13 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections import Counter
 from time import thread_time
 from typing import Any, Iterable
 
 from .arrays import Frameworks
 from .chains import Chain, Namer
 from .garbage import Garbage, unnamed_arrays
-from .objects import VariableReader, namespace_of
+from .objects import VariableReader, namespace_of, totals
 from .roots import Root, Roots
 from .walk import Pieces, Walk
 
@@ -25,9 +24,9 @@ def encode(fields: Iterable[str]) -> bytes:
 
 def is_enough(pieces: Pieces, missing: Iterable[int]) -> bool:
     """The newest of a line's pieces is often on the interpreter's stack, where no name leads."""
-    lacking = Counter(pieces.groups[piece] for piece in missing)
-    totals = Counter(pieces.groups)
-    return all(group == ALONG or (group != EACH and count <= max(1, totals[group] // 2))
+    lacking = totals((pieces.groups[piece], 1) for piece in missing)
+    sizes = totals((group, 1) for group in pieces.groups)
+    return all(group == ALONG or (group != EACH and count <= max(1, sizes[group] // 2))
                for group, count in lacking.items())
 
 
@@ -59,8 +58,7 @@ def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableRead
             walk.run(None)
         if walk.is_whole and not is_enough(pieces, wanted - walk.found.keys()):
             is_collected = EACH in pieces.groups and gc.isenabled()
-            garbage = Garbage(walk, unnamed, read_variable)
-            chains += garbage.chains(sorted(wanted - walk.found.keys()), not is_collected)
+            chains += Garbage(unnamed, read_variable).explain(walk, sorted(wanted - walk.found.keys()), not is_collected)
     return chains
 
 
@@ -69,8 +67,9 @@ def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: di
     """For each chain: its kind, key, text, file and contents, and the numbers of its pieces."""
     roots = Roots(read_variable)
     fixture_root = Root(fixtures or {}, ", a fixture", is_fixture=True)
-    with Frameworks(reads_graphs) as frameworks:
-        walk = start_walk(Pieces(packed), frameworks, seconds, roots)
+    pieces = Pieces(packed)
+    with Frameworks(reads_graphs, may_wait=EACH in pieces.groups) as frameworks:
+        walk = start_walk(pieces, frameworks, seconds, roots)
         chains = search(walk, roots, fixture_root, read_variable)
         # What was found in time is worth its words.
         walk.deadline = thread_time() + seconds / 2
@@ -83,7 +82,7 @@ def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: di
 def find_within(packed: bytes, seconds: float, reads_graphs: bool, things: tuple[object, ...],
                 read_variable: VariableReader) -> bytes:
     """One chain without words, of the pieces that these objects keep."""
-    with Frameworks(reads_graphs) as frameworks:
+    with Frameworks(reads_graphs, may_wait=True) as frameworks:
         walk = start_walk(Pieces(packed), frameworks, seconds, Roots(read_variable))
         walk.add(things)
         walk.run(set())

@@ -4,18 +4,26 @@ from __future__ import annotations
 import sys
 from collections import deque
 from types import CellType, FrameType, GetSetDescriptorType, MemberDescriptorType
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Iterable, Mapping
 
 COLLECTIONS: tuple[Any, ...] = (list, deque, set, dict, tuple, frozenset)
 HAS_FAST_LOCALS = 1  # in co_flags
 
 # Gives a tuple of a frame's variable by its number, which is empty if that is not bound.
-VariableReader = Callable[[FrameType, int], "tuple[object, ...]"]
+VariableReader = Callable[[FrameType, int], tuple[object, ...]]
 
 derives_from: Callable[[type, type], bool] = type.__subclasscheck__  # the base comes first
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Mapping[str, Any]] = vars(type)["__dict__"].__get__
 class_name: Callable[[type], str] = vars(type)["__name__"].__get__
+
+
+def totals(amounts: Iterable[tuple[Any, int]]) -> dict[Any, int]:
+    """For each key, the largest first. Counter would import, and ask abstract classes about its argument."""
+    sums: dict[Any, int] = {}
+    for key, amount in amounts:
+        sums[key] = sums.get(key, 0) + amount
+    return dict(sorted(sums.items(), key=lambda total: -total[1]))
 
 
 def is_a(thing: object, base: type) -> bool:

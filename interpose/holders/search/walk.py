@@ -65,6 +65,10 @@ class Walk:
                                          derives_from(type, kind))
         return way
 
+    def is_too_large(self, thing: object) -> bool:
+        collection = self.way_of(thing)[1]
+        return collection is not None and bool(collection.__len__(thing) > LARGEST_COLLECTION)
+
     def is_late(self) -> bool:
         late = thread_time() > self.deadline
         self.is_whole &= not late
@@ -86,7 +90,7 @@ class Walk:
                 if type(module) is not str or module not in user_modules:
                     self.waiting_classes.append(index)
                     continue
-            if collection is not None and collection.__len__(thing) > LARGEST_COLLECTION:
+            if collection is not None and self.is_too_large(thing):
                 self.is_whole = False
                 continue
             if reader is not None:
