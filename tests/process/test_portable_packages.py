@@ -38,7 +38,7 @@ def pip_install(bench, version, what, *options):
     """Into a new virtual environment, whose `bin` it gives."""
     base = sys.executable if version == "system" else output_of(ROOT / "tests/python/interpreters", version).strip()
     output_of(base, "-m", "venv", "--without-pip", "--system-site-packages", bench.folder / "env")
-    pip = output_of(ROOT / "tests/python/interpreters", "3.12").strip()
+    pip = output_of(ROOT / "tests/python/interpreters", "3.9").strip()  # the one pip that serves them all
     output_of(pip, "-m", "pip", "--python", bench.folder / "env/bin/python", "install", "--no-index", "--no-cache-dir",
               *options, what)
     return bench.folder / "env/bin"
