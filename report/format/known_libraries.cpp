@@ -213,6 +213,7 @@ bool KnownLibraries::is_owned_package(std::string_view path) const {
   const std::string name = lower_case(below.substr(0, below.find_first_of("/.")));
   return std::ranges::any_of(owned_, [&](std::string pattern) {
     std::ranges::replace(pattern, '-', '_');
+    std::erase_if(pattern, [](char character) { return character == '^' || character == '$'; });
     return matches(pattern, name);
   });
 }

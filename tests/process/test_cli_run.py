@@ -30,6 +30,13 @@ def app(bench):
     return bench.compile(PROGRAM)
 
 
+@pytest.mark.parametrize("mode, options, stays", [("c", [], False), ("l", [], True), ("k", [], True),
+                                                  ("c", ["--dir", "gpuleak.named"], True)])
+def test_only_the_new_folder_of_a_clean_run_is_discarded(bench, app, mode, options, stays):
+    bench.gpuleak("run", "--discard-clean", *options, "--", app, mode)
+    assert len(list(bench.folder.glob("gpuleak.*"))) == stays
+
+
 def start(bench, command, environment, **options):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     process = subprocess.Popen(command, env=environment, cwd=bench.folder, text=True, **pipes | options)

@@ -216,6 +216,14 @@ def test_tensors_are_not_added_to_the_memory_that_they_lie_in(page):
     assert page.legend("#by-site") == {"/src/app.cpp:2 in keep": "50 MiB"}
 
 
+def test_the_hosts_memory_is_drawn_beside_the_gpus(page):
+    page.open(merged(processes=[process(0, 10, 20, resident_bytes=timeline(300, 400))],
+                     sites=[site(acquired(frame("f")), 1)]))
+    assert page.legend("#by-rank") == {"GPU": "20 MiB", "host, resident": "400 MiB"}
+    page.choose("#by-rank", "Memory", "Host memory, resident")
+    assert page.legend("#by-rank") == {"rank 0": "400 MiB"}
+
+
 def test_the_legend_follows_the_pointer(page):
     page.open(merged(processes=[process(0, 10, 20, 30, 5)], sites=[site(acquired(frame("f")), 1)]))
     assert page.legend("#by-rank") == {"rank 0": "30 MiB"}

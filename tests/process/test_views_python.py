@@ -1,5 +1,6 @@
 """Python lines, from real interpreters to the report."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -48,6 +49,15 @@ def test_the_site_is_the_users_line(bench, python, loader):  # noqa: F811
     assert site["source"].strip() == "return gpu.allocate(4096)"
     assert python_frames(finding) == [("__init__.py", "allocate"), ("train.py", "load_batch"), ("train.py", "<module>")]
     assert faults_of(run(bench, python, "--fixed", LOADER=loader)[0]) == []
+
+
+def test_a_packages_innermost_line_is_shown_and_becomes_the_site_once_it_is_owned(bench):
+    install(bench, "gpu", GPU_PACKAGE)
+    write_script(bench, "import gpu\ngpu.allocate(4096)\n")
+    for options, wanted in (([], r"--> train.py:4 .* at gpu/__init__.py:\d+ in allocate\n +train.py:4 "),
+                            (["--own", "gpu"], r"--> venv/lib/site-packages/gpu/__init__.py:\d+ in allocate")):
+        run(bench, sys.executable, options=options)
+        assert re.search(wanted, bench.gpuleak("report", "report.json").stdout, re.DOTALL)
 
 
 def test_two_lines_with_one_native_stack_are_told_apart(bench, python):  # noqa: F811

@@ -2,6 +2,7 @@ test('report', executable(
   'test_report',
   'builders.cpp',
   'test_comparison.cpp',
+  'test_first_use.cpp',
   'test_growth.cpp',
   'test_input.cpp',
   'test_ipc.cpp',
