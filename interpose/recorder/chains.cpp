@@ -6,13 +6,22 @@ namespace gpuleak::recorder {
 
 void Chains::set(ledger::Id stack, Resource resource, const std::map<ledger::Id, ledger::Usage>& by_chain) {
   std::vector<ledger::ChainShare> shares;
+  ledger::Usage unexplained;
   for (const auto& [chain, usage] : by_chain) {
-    if (chain != 0 && ledger_.at<ledger::Chain>(chain).key != 0) shares.push_back({usage, chain, 1});
+    if (chain != 0 && ledger_.at<ledger::Chain>(chain).key != 0) {
+      shares.push_back({usage, chain, 1});
+    } else {
+      unexplained = {unexplained.count + usage.count, unexplained.bytes + usage.bytes};
+    }
   }
-  if (shares.empty()) return;
+  const std::lock_guard lock(mutex_);
+  if (shares.empty() && sites_.contains({stack, resource})) return;
+  if (unexplained.count != 0) {
+    if (no_chain_ == 0) no_chain_ = ledger_.append(ledger::Chain{}).id;
+    shares.push_back({unexplained, no_chain_, 0});  // at first it is taken for the step's own
+  }
   std::ranges::sort(shares, std::greater(), [](const ledger::ChainShare& share) { return share.usage.bytes; });
 
-  const std::lock_guard lock(mutex_);
   ledger::SiteChains*& stored = sites_[{stack, resource}];
   if (stored == nullptr) stored = ledger_.append(ledger::SiteChains{.stack = stack, .resource = resource}).record;
   shares.resize(stored->shares.size());

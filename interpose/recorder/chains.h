@@ -26,6 +26,7 @@ class Chains {
   ledger::Ledger& ledger_;
   std::atomic<uint64_t> spent_{0};
   std::mutex mutex_;
+  ledger::Id no_chain_ = 0;
   std::map<std::pair<ledger::Id, Resource>, ledger::SiteChains*> sites_;
   std::set<ledger::Id> cells_;
 };

@@ -4,6 +4,7 @@ from __future__ import annotations
 import gc
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Sequence
 
@@ -43,7 +44,7 @@ class Stretch:
               folder: Path | None = None) -> Report:
         if limit is not None and not isinstance(options, str):
             options = [*options, f"--min-bytes={limit}"]
-        report = judge(lambda file: self.preload.python.write_leftovers(self.start, fixtures, file), options, folder)
+        report = judge(partial(self.preload.python.write_leftovers, self.start, fixtures), options, folder)
         if limit is not None and not report.failed:
             self.allow()
         return report

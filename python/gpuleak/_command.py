@@ -4,10 +4,10 @@ from __future__ import annotations
 import html
 import json
 import os
-import subprocess
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen  # by name, so that a test's mock of these modules does not reach them
+from tempfile import TemporaryDirectory
 from typing import Any, Callable, Sequence
 
 from ._installation import command
@@ -43,14 +43,14 @@ def judge(write_record: Callable[[bytes], bool], options: Sequence[str], folder:
     """Runs the command in `folder`, to which the paths in `options` and in the text are relative."""
     if isinstance(options, str):
         raise TypeError(f"options must be a list of words, such as {options.split()!r}")
-    with tempfile.TemporaryDirectory(prefix="gpuleak-") as scratch:
+    with TemporaryDirectory(prefix="gpuleak-") as scratch:
         record, data = Path(scratch, "record.json"), Path(scratch, "report.json")
         if not write_record(os.fsencode(record)):
             raise NoVerdictError(f"gpuleak could not write {record}, or could not record this process; see that "
                                  "TMPDIR names a writable folder with free space")
-        done = subprocess.run([command(), "report", *options, "--format=text", "-o", "-", "--format=json", "-o", data,
-                               record], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8",
-                              errors="replace")
-        if done.returncode not in (0, STATUS_FINDINGS):
-            raise NoVerdictError(f"gpuleak gave no verdict:\n{done.stdout}{done.stderr}".rstrip())
-        return Report(done.stdout.rstrip(), json.loads(data.read_bytes()), done.returncode == STATUS_FINDINGS)
+        with Popen([command(), "report", *options, "--format=text", "-o", "-", "--format=json", "-o", data, record],
+                   cwd=folder, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, encoding="utf-8", errors="replace") as process:
+            text, complaints = process.communicate()
+        if process.returncode not in (0, STATUS_FINDINGS):
+            raise NoVerdictError(f"gpuleak gave no verdict:\n{text}{complaints}".rstrip())
+        return Report(text.rstrip(), json.loads(data.read_bytes()), process.returncode == STATUS_FINDINGS)

@@ -1,8 +1,9 @@
 """Checks each test after its teardown."""
 from __future__ import annotations
 
+import inspect
 from pathlib import Path
-from typing import Any, Generator
+from typing import Any, Generator, Mapping
 
 import pytest
 from _pytest.runner import runtestprotocol
@@ -25,6 +26,24 @@ def limit_of(item: pytest.Item) -> int | str | None:
     return size
 
 
+class Fixtures:
+    """What those that outlive a test have set up. It keeps nothing alive for longer than pytest does."""
+
+    def __init__(self) -> None:
+        self.results: dict[int, tuple[str, object]] = {}
+        self.attributes: list[tuple[Any, str]] = []  # setup_class and its kin return nothing, and set these instead
+
+    def values(self) -> dict[str, object]:
+        attributes = {f"{owner.__name__}.{name}": vars(owner).get(name) for owner, name in self.attributes}
+        return {**attributes, **dict(self.results.values())}
+
+
+def namespace_around(request: pytest.FixtureRequest) -> tuple[Any, Mapping[str, object]]:
+    """A fixture's class or module."""
+    owner = getattr(request.node, "obj", None)
+    return owner, vars(owner) if inspect.isclass(owner) or inspect.ismodule(owner) else {}
+
+
 def fail(report: pytest.TestReport, explanation: str) -> None:
     report.outcome = "failed"
     report.longrepr = explanation
@@ -35,7 +54,7 @@ class Checker:
         self.options = options
         self.folder = folder
         self.preload = require_preload()
-        self.fixtures: dict[str, object] = {}  # the values of those that outlive a test
+        self.fixtures = Fixtures()
         self.stretch: Stretch | None = None
         self.has_passed = False
         self.explanation = ""
@@ -50,17 +69,20 @@ class Checker:
         yield
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        start = self.preload.python.this_moment()
+    def pytest_fixture_setup(self, fixturedef: Any, request: pytest.FixtureRequest) -> Wrapper:
+        if fixturedef.scope == "function":
+            yield
+            return
+        owner, namespace = namespace_around(request)
+        start, before = self.preload.python.this_moment(), {name: id(value) for name, value in namespace.items()}
         outcome = yield
-        if fixturedef.scope != "function":
-            self.preload.python.set_aside(start)
-            if outcome.excinfo is None:
-                self.fixtures[fixturedef.argname] = outcome.get_result()
+        self.preload.python.set_aside(start)
+        self.fixtures.attributes += [(owner, name) for name in namespace if before.get(name) != id(namespace[name])]
+        if outcome.excinfo is None:
+            self.fixtures.results[id(fixturedef)] = (fixturedef.argname, outcome.get_result())
 
     def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
-        if fixturedef.scope != "function":
-            self.fixtures.pop(fixturedef.argname, None)
+        self.fixtures.results.pop(id(fixturedef), None)
 
     # Outermost, so that the outcome is final and no other plugin still needs the test's arguments.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -90,7 +112,7 @@ class Checker:
             stretch.allow()
         if stretch.is_clear():
             return ""
-        report = stretch.judge(limit, self.options, self.fixtures, self.folder)
+        report = stretch.judge(limit, self.options, self.fixtures.values(), self.folder)
         if report.findings:
             self.preload.python.count_as_left(stretch.start)
         return report.text if report.failed else ""

@@ -83,7 +83,7 @@ class Holdings:
 
 def held_of(finding: dict[str, Any]) -> Held:
     site = finding["site"] or {}
-    return Held(site.get("file") or site.get("module", ""), site.get("line", 0), site.get("source", ""),
+    return Held(site.get("file") or site.get("module") or "", site.get("line", 0), site.get("source", ""),
                 finding["resource"], finding["count"], finding["bytes"], finding.get("held_by", ""))
 
 

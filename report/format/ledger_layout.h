@@ -267,7 +267,7 @@ struct ChainShare {
   uint32_t has_grown;
 };
 
-// The largest holders of one stack's pieces, at the latest look that found any.
+// The largest holders of one stack's pieces, at the latest look that found any. An empty chain has the rest.
 struct SiteChains {
   static constexpr Type kType = Type::site_chains;
   Prefix prefix;

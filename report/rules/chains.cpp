@@ -19,6 +19,7 @@ std::string_view advice_for(ChainKind kind) {
       return "break the cycle, as with weakref: only the garbage collector frees one, and it knows nothing of the GPU";
     case ChainKind::exception: return "keep str(error) instead, or drop its frames with error.with_traceback(None)";
     case ChainKind::memo: return "give the cache a maxsize, or call its cache_clear()";
+    case ChainKind::gradient: return "set the gradient to None, or stop keeping the tensor that has it";
     case ChainKind::native: return "look for the hook, callback or extension that it was given to";
     case ChainKind::unknown:
     case ChainKind::none: break;
@@ -42,7 +43,8 @@ std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessV
   for (auto& [key, share] : by_key) shares.push_back(std::move(share));
   // A loop's variable has the newest piece, and a queue of fixed length the few before it.
   std::ranges::stable_sort(shares, std::greater(), [](const record::ChainShare& share) {
-    return std::tuple(share.has_grown, share.usage.bytes, share.chain.kind != ChainKind::name);
+    return std::tuple(share.has_grown, share.usage.bytes, !share.chain.key.empty(),
+                      share.chain.kind != ChainKind::name);
   });
   const auto is_minor = [&](const record::ChainShare& share) {
     return !share.has_grown || share.usage.count < 4 || share.usage.bytes < total.bytes / 8;
@@ -85,7 +87,8 @@ Observations split_by_holder(const Observation& growth, const ProcessView& view)
   Observations parts;
   for (const record::ChainShare& share : shares) {
     Observation& part = parts.emplace_back(growth);
-    hold_by(part, share.chain);
+    part.is_unexplained = share.chain.key.empty();
+    if (!part.is_unexplained) hold_by(part, share.chain);
     if (part.severity == Severity::note) part.help = growth.help;
     if (shares.size() > 1 && total > 0) take_part(part, static_cast<double>(share.usage.bytes) / total);
   }

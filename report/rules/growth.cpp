@@ -162,6 +162,7 @@ void group_growth(Observations growths, Observations& out) {
   std::vector<const Observation*> leaders;
   for (Observation& growth : growths) {
     const auto known = std::ranges::find_if(leaders, [&](const Observation* one) {
+      if (growth.is_unexplained && one->chain) return false;
       return growth.climb && one->climb && climb_together(*growth.climb, *one->climb);
     });
     const Observation& leader = *(known != leaders.end() ? *known : leaders.emplace_back(&growth));

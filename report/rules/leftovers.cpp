@@ -12,7 +12,7 @@ namespace gpuleak::report {
 namespace {
 
 bool is_first_use(const FirstUse& use, const record::Chain& chain) {
-  if (use.is_memoised || chain.kind == ChainKind::memo) return true;
+  if (use.is_memoised || chain.kind == ChainKind::memo || chain.kind == ChainKind::gradient) return true;
   if (chain.key.empty()) return use.outlives_call;
   const std::string_view expression = std::string_view(chain.key).substr(0, chain.key.rfind(" in "));
   return std::ranges::any_of(use.names, [&](const std::string& name) { return has_word(expression, name); });
@@ -41,7 +41,7 @@ void judge(Observation& left, const record::Chain& chain, const ProcessView& vie
   if (framework == nullptr) return;
   if (chain.kind == ChainKind::none)
     return excuse(left, Excuse::cache,
-                  fmt::format("nothing: no Python object has it, so it is {}'s own", framework->name));
+                  fmt::format("nothing: no tensor or array has it, so it is {}'s own", framework->name));
   left.owner = kApplication;
   // A framework's caches are native too.
   left.severity = chain.kind == ChainKind::native ? Severity::warning : Severity::error;

@@ -71,6 +71,7 @@ struct Observation {
   std::string held_by;
   std::optional<record::Chain> chain;  // of Python's objects
   bool is_left_behind = false;         // by a test or a block that was checked
+  bool is_unexplained = false;         // its holder was looked for in vain
   std::string reach_doubt;
   Excuse excuse = Excuse::none;  // a later rule makes it a note
   std::vector<std::string> notes;

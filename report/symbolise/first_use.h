@@ -7,7 +7,7 @@
 namespace gpuleak::report {
 
 struct FirstUse {
-  std::set<std::string> names;  // that were tested for a missing value
+  std::set<std::string> names;  // the line runs only if one of these was missing, empty or too small
   bool outlives_call = false;   // one of them is a global or a table
   bool is_memoised = false;     // the function has a decorator such as lru_cache
 

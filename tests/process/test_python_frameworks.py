@@ -82,6 +82,28 @@ def test_pytorchs_compiler_is_not_shown_the_search(bench, python, variables):
     assert finding["held_by"].startswith("kept (a list of")
 
 
+@pytest.mark.parametrize("loop", [
+    "torch.jit.trace(lambda x: [x := step(x) for _ in range(16)][-1], x.detach(), check_trace=False)",
+    "for _ in range(16): checkpoint(step, x, use_reentrant=False).sum().backward()",
+    "with torch.profiler.profile() as heard: [step(x) for _ in range(16)]\n"
+    "assert not [event for event in heard.events() if 'values' in event.name]"], ids=["trace", "checkpoint", "profiler"])
+def test_pytorch_notices_nothing_of_a_search(bench, python, variables, loop):
+    source = textwrap.dedent("""
+        import time, torch, warnings
+        from torch.utils.checkpoint import checkpoint
+        sparse = torch.eye(4).to_sparse(), torch.eye(4).to_sparse_csr().requires_grad_()
+        shared, kept, x = torch._lazy_clone(torch.ones(3)), [[[]]], torch.ones(3, requires_grad=True)
+        warnings.simplefilter("error", torch.jit.TracerWarning)
+        def step(x):
+            y = x.sin()
+            kept[0][0].append(torch.ones(512, 1024))
+            time.sleep(0.001)
+            return y.sin()
+        """) + f"{loop}\nassert torch._C._is_cow_tensor(shared)"
+    holders = [finding.get("held_by", "")[:4] for finding in faults(bench, python, "-c", source, **variables)]
+    assert holders == ["" if "trace" in loop else "kept"]
+
+
 def test_jaxs_arrays(bench, python, variables):
     source = """
         import ctypes, time, jax.numpy as jnp

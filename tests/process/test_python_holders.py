@@ -127,11 +127,23 @@ def test_one_finding_for_each_holder(bench):
         """)
     found = {finding["held_by"].split()[0]: finding for finding in faults_of(report)}
     assert len(faults_of(report)) == 2 and len({finding["id"] for finding in report["growing_lines"]}) == 3
-    assert found["inputs"]["count"] == pytest.approx(280, abs=8) and found["outputs"]["count"] == pytest.approx(40, abs=8)
+    assert [found[name]["count"] for name in ("inputs", "outputs")] == pytest.approx([280, 40], abs=8)
     saved = (bench.folder / "report.json").rename(bench.folder / "known.json")
-    again = bench.gpuleak("run", "--pools", "--fail-on", "warning", "--baseline", saved, "--", sys.executable, "train.py",
-                          LD_PRELOAD=bench.folder / "libclock.so", PYTHONPATH="venv/lib/site-packages")
+    again = bench.gpuleak("run", "--pools", "--fail-on", "warning", "--baseline", saved, "--", sys.executable,
+                          "train.py", LD_PRELOAD=bench.folder / "libclock.so", PYTHONPATH="venv/lib/site-packages")
     assert again.returncode == 0, again.stderr
+
+
+def test_what_the_search_cannot_explain_is_not_put_on_another_holder(bench):
+    report, _ = run_script(bench, """
+        kept = []
+        def make(is_raw): return torch.pool.tensor_new() if is_raw else torch.Tensor()
+        for _ in steps():
+            kept.append(make(False))
+            make(True)
+        """)
+    assert sorted((finding.get("held_by", "")[:4], round(finding["count"] / 40)) for finding in faults_of(report)) == [
+        ("", 1), ("kept", 1)]
 
 
 def test_a_worker_threads_local_is_seen_from_3_12_on(bench, python):  # noqa: F811

@@ -85,6 +85,15 @@ def test_a_check_in_one_rank_does_not_miss_the_others(bench):
     assert (done.returncode, done.stdout) == (0, "True\n"), done.stderr
 
 
+def test_a_check_works_while_subprocess_is_mocked(bench):
+    assert output_of(bench, """
+        from unittest import mock
+        with mock.patch("subprocess.run"), mock.patch("subprocess.Popen"), gpuleak.check() as check:
+            torch.Tensor()
+        print(check.report.failed)
+        """) == "False\n"
+
+
 def test_a_blocks_own_exception_is_passed_on(bench):
     assert output_of(bench, """
         try:
@@ -272,7 +281,8 @@ def test_a_wider_fixture_that_is_asked_for_late_hides_no_leak(bench):
     assert found == {"leaks": "FAILED", "fills_it": "PASSED", "last": "PASSED"} and "TABLES (" not in done.stdout
 
 
-@pytest.mark.parametrize("options, outcome", [([], "PASSED"), (["--own my-models"], "FAILED"), (["--own my"], "PASSED")])
+@pytest.mark.parametrize("options, outcome", [([], "PASSED"), (["--own my-models"], "FAILED"),
+                                              (["--own my"], "PASSED")])
 def test_what_a_package_holds_counts_once_it_is_owned(bench, options, outcome):
     install(bench, "my_models", "import torch\nHISTORY = []\ndef forward():\n HISTORY.append(torch.Tensor())\n")
     found, done = outcomes(bench, "import my_models\ndef test_it(): my_models.forward()",

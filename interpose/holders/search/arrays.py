@@ -3,14 +3,15 @@ from __future__ import annotations
 
 import gc
 import sys
-from _thread import _local
 from typing import Any, Callable, Iterable
 
-from .objects import class_name, derives_from, members_of, namespace_of
+from .objects import ThreadLocal, class_name, derives_from, members_of, namespace_of
 
 SPARSE_PARTS = {"torch.sparse_coo": ("_indices", "_values"),
                 "torch.sparse_csr": ("crow_indices", "col_indices", "values"),
-                "torch.sparse_csc": ("ccol_indices", "row_indices", "values")}
+                "torch.sparse_csc": ("ccol_indices", "row_indices", "values"),
+                "torch.sparse_bsr": ("crow_indices", "col_indices", "values"),
+                "torch.sparse_bsc": ("ccol_indices", "row_indices", "values")}
 
 
 def find(module: str, *names: str) -> Any:
@@ -27,6 +28,12 @@ def attempt(read: Callable[[Any], Any], thing: object) -> Any:
         if error.__traceback__ is not None and error.__traceback__.tb_next is not None:
             raise  # a signal handler's
         return None
+
+
+def is_being_traced() -> bool:
+    """torch.jit.trace records even a question about a tensor's shape."""
+    state = find("torch._C", "_get_tracing_state")
+    return state is not None and state() is not None
 
 
 class Reader:
@@ -59,25 +66,38 @@ def format_form(element: object, shape: Iterable[int]) -> str:
 
 
 class TensorReader(NativeReader):
-    def __init__(self, base: type, reads_graphs: bool) -> None:
+    def __init__(self, base: type, reads_graphs: bool, is_invited: bool) -> None:
         super().__init__(base)
         self.reads_graphs = reads_graphs
+        self.is_invited = is_invited
+        self.copies_on_write = find("torch._C", "_is_cow_tensor")
 
     def address(self, thing: Any) -> int | None:
         # Such a subclass answers with its own code, and keeps its real tensors in attributes.
-        return None if self.get(thing, "_python_dispatch") else self.call(thing, "data_ptr")  # type: ignore
+        if self.get(thing, "_python_dispatch") or (self.copies_on_write and attempt(self.copies_on_write, thing)):
+            return None
+        return self.call(thing, "data_ptr")  # type: ignore
+
+    def gradient(self, thing: Any) -> object:
+        return self.get(thing, "grad") if self.get(thing, "is_leaf") or self.get(thing, "retains_grad") else None
 
     def unseen(self, thing: Any) -> Iterable[object]:
         if not self.reads_graphs:
             return ()
-        has_gradient = self.get(thing, "is_leaf") or self.get(thing, "retains_grad")
-        parts = () if self.get(thing, "_python_dispatch") else SPARSE_PARTS.get(str(self.get(thing, "layout")), ())
-        return [self.get(thing, "grad_fn"), self.get(thing, "grad") if has_gradient else None,
-                *(self.call(thing, part) for part in parts)]
+        found = [self.get(thing, "grad_fn"), self.gradient(thing)]
+        # These are operators, which PyTorch's profiler would hear of.
+        if self.is_invited and not self.get(thing, "_python_dispatch"):
+            found += [self.call(thing, part) for part in SPARSE_PARTS.get(str(self.get(thing, "layout")), ())]
+        return found
 
     def form(self, thing: Any) -> str:
         shape = self.get(thing, "shape")
         return "" if shape is None else format_form(self.get(thing, "dtype"), shape)
+
+
+class StorageReader(NativeReader):
+    def address(self, thing: Any) -> int | None:
+        return self.call(thing, "data_ptr")  # type: ignore
 
 
 class NodeReader(NativeReader):
@@ -114,16 +134,18 @@ class CupyPointerReader(NativeReader):
 
 
 class JaxReader(NativeReader):
-    def __init__(self, base: type, may_wait: bool) -> None:
+    def __init__(self, base: type, is_invited: bool) -> None:
         super().__init__(base)
-        self.may_wait = may_wait
+        self.is_invited = is_invited
 
     def unseen(self, thing: Any) -> Iterable[object]:
         return [shard for shard in self.get(thing, "_arrays") or () if shard is not thing]
 
     def address(self, thing: Any) -> int | None:
+        if self.call(thing, "is_deleted") or self.unseen(thing):
+            return None
         # Asking for it waits for an array that is still being computed.
-        if self.call(thing, "is_deleted") or self.unseen(thing) or not (self.may_wait or self.call(thing, "is_ready")):
+        if not (self.is_invited or self.call(thing, "is_ready")):
             return None
         return self.call(thing, "unsafe_buffer_pointer")  # type: ignore
 
@@ -140,23 +162,28 @@ class ThreadLocalReader(Reader):
 
 
 class Frameworks:
-    """Use it in a `with`, which keeps PyTorch's subclasses and modes from hearing of the reads."""
+    """Use it in a `with`, which keeps PyTorch's subclasses, modes and autograd from hearing of the reads.
 
-    def __init__(self, reads_graphs: bool, may_wait: bool) -> None:
+    A search is invited if the program has asked for it. Otherwise it comes between any two instructions.
+    """
+
+    def __init__(self, reads_graphs: bool, is_invited: bool) -> None:
         self.reads_graphs = reads_graphs
         tensor = find("torch._C", "TensorBase", "_TensorBase")
         self.function = find("torch._C", "_FunctionBase")
         self.nodes = {id(kind) for kind in (namespace_of(find("torch._C", "_functions")) or {}).values()}
         self.readers = [reader for reader in (
-            TensorReader(tensor, reads_graphs),
+            TensorReader(tensor, reads_graphs, is_invited),
+            StorageReader(find("torch._C", "StorageBase")),
             CupyReader(find("cupy._core.core", "_ndarray_base")),
             CupyPointerReader(find("cupy.cuda.memory", "MemoryPointer")),
-            JaxReader(find("jaxlib._jax", "ArrayImpl") or find("jaxlib.xla_extension", "ArrayImpl"), may_wait),
+            JaxReader(find("jaxlib._jax", "ArrayImpl") or find("jaxlib.xla_extension", "ArrayImpl"), is_invited),
         ) if reader.base is not None]
         self.guards: list[Any] = []
 
     def __enter__(self) -> Frameworks:
-        guards = (find("torch._C", "DisableTorchFunction"), find("torch._C", "_DisableTorchDispatch"))
+        guards = (find("torch._C", name)
+                  for name in ("DisableTorchFunction", "_DisableTorchDispatch", "_AutoDispatchBelowAutograd"))
         # Older ones have no `with`, and last for as long as the object.
         self.guards = [guard() for guard in guards if guard is not None]
         for guard in self.guards:
@@ -170,7 +197,7 @@ class Frameworks:
                 guard.__exit__(None, None, None)
 
     def reader_of(self, kind: type) -> Reader | None:
-        if derives_from(_local, kind):
+        if derives_from(ThreadLocal, kind):
             return ThreadLocalReader()
         if self.reads_graphs and self.function is not None:
             if derives_from(self.function, kind):

@@ -5,6 +5,7 @@ from collections import deque
 from types import TracebackType
 from typing import Any
 
+from .arrays import TensorReader
 from .links import expression, frame_of, is_namespace, link, with_article
 from .objects import VariableReader, class_name, collection_type, is_a, totals
 from .roots import Root
@@ -45,6 +46,13 @@ def kind_of_passage(walk: Walk, index: int) -> str:
     return "memo" if class_name(type(thing)) == "_lru_cache_wrapper" else ""
 
 
+def is_older_tensors_gradient(walk: Walk, path: list[int]) -> bool:
+    owner = walk.objects[path[-2]]
+    reader = walk.way_of(owner)[0]
+    return (isinstance(reader, TensorReader) and reader.gradient(owner) is walk.objects[path[-1]]
+            and walk.pieces.around(reader.address(owner) or 0) is None)
+
+
 class Route:
     """A piece's path: the part that has names, and the passage that follows."""
 
@@ -57,6 +65,7 @@ class Route:
             if self.passage:
                 self.named = self.path[:max(step + (self.passage == "memo"), 2)]
                 break
+        self.is_gradient = not self.passage and is_older_tensors_gradient(walk, self.path)
 
 
 class Namer:
@@ -128,7 +137,9 @@ class Namer:
             text = f"the cache of {text}"
         elif len(example.named) > len(path) + bool(collection):
             text += f", as {self.spell(example.named)}"
-        kind = "fixture" if root.is_fixture else passage or ("collection" if collection else "name")
+        kind = passage or ("collection" if collection else "name")
+        if root.is_fixture or all(route.is_gradient for route in routes):
+            kind = "fixture" if root.is_fixture else "gradient"
         return Chain(kind, name + root.place, text, root.file).take([route.piece for route in routes], self.walk)
 
     def describe_frame(self, route: Route) -> str:

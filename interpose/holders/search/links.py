@@ -1,12 +1,11 @@
 """How one object refers to the next, as the program would write it."""
 from __future__ import annotations
 
-from _thread import _local
 from types import AsyncGeneratorType, CellType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any, Sequence
 
-from .objects import (VariableReader, bases_of, class_name, collection_type, content_of, is_a, members_of, namespace_of,
-                      slots_of, variables_of)
+from .objects import (ThreadLocal, VariableReader, bases_of, class_name, collection_type, content_of, is_a, members_of,
+                      namespace_of, slots_of, variables_of)
 
 UNKNOWN_LINK = "..."
 LONGEST_KEY = 40
@@ -30,7 +29,7 @@ def is_namespace(owner: object, thing: object) -> bool:
     if not is_a(thing, dict):
         return False
     own = namespace_of(owner) if not is_a(owner, dict) else owner
-    return (own is thing or is_a(owner, type) or is_a(owner, _local)
+    return (own is thing or is_a(owner, type) or is_a(owner, ThreadLocal)
             or (type(own) is dict and any(own.get(table) is thing for table in MODULE_TABLES)))
 
 
@@ -63,11 +62,13 @@ def attribute_name(owner: Any, thing: object, read_variable: VariableReader) -> 
     return name_among([*(namespace_of(owner) or {}).items(), *slots_of(owner)], thing)
 
 
-def tensor_link(owner: object) -> str | None:
-    """The links from tensor to tensor that are no attributes."""
-    layout = next((members_of(base)["layout"] for base in bases_of(type(owner))[::-1]
-                   if "retains_grad" in members_of(base)), None)
-    return None if layout is None else "grad" if str(layout.__get__(owner)) == "torch.strided" else "values()"
+def tensor_link(owner: object, thing: object) -> str | None:
+    """The links from a tensor that are neither attributes nor slots."""
+    members = next((members_of(base) for base in bases_of(type(owner))[::-1] if "retains_grad" in members_of(base)), {})
+    if not members:
+        return None
+    names = ["_backward_hooks", "_post_accumulate_grad_hooks", *["grad"] * members["is_leaf"].__get__(owner)]
+    return next((name for name in names if name in members and members[name].__get__(owner) is thing), None)
 
 
 def link(path: Sequence[Any], step: int, read_variable: VariableReader) -> str:
@@ -88,7 +89,7 @@ def link(path: Sequence[Any], step: int, read_variable: VariableReader) -> str:
         if name is ... and collection_type(owner) is not None:
             return item_link(owner, thing)
         if name is ...:
-            name = tensor_link(owner)
+            name = tensor_link(owner, thing)
     return f".{name}" if type(name) is str else UNKNOWN_LINK
 
 

@@ -20,16 +20,22 @@ def load(name: str, source: str) -> None:
 
 
 def is_programs(error: Exception) -> bool:
-    """The search calls no Python code but JAX's and the standard library's. Any other is a signal handler, which the
-    interpreter runs wherever it happens to be."""
+    """The interpreter runs a signal handler wherever it happens to be, and gives it that frame.
+
+    The search itself reaches no Python code but a framework's and the standard library's.
+    """
     standard_library = sys.modules["os"].__file__.removesuffix("os.py")  # type: ignore
     place = error.__traceback__
-    while place is not None:
+    while place is not None and place.tb_next is not None:
+        caller, place = place.tb_frame, place.tb_next
         file = place.tb_frame.f_code.co_filename
-        is_standard = file.startswith((standard_library, "<frozen ")) and "-packages/" not in file
-        if not (file.startswith(FILE_PREFIX) or is_standard or "-packages/jax" in file):
+        if file.startswith(FILE_PREFIX):
+            continue
+        if not (file.startswith((standard_library, "<frozen ")) or "-packages/" in file):
             return True
-        place = place.tb_next
+        values = place.tb_frame.f_locals.values()
+        if any(one is caller for value in values for one in (value if type(value) is tuple else (value,))):
+            return True
     return False
 
 

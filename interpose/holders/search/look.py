@@ -6,7 +6,7 @@ import sys
 from time import thread_time
 from typing import Any, Iterable
 
-from .arrays import Frameworks
+from .arrays import Frameworks, is_being_traced
 from .chains import Chain, Namer
 from .garbage import Garbage, unnamed_arrays
 from .objects import VariableReader, namespace_of, totals
@@ -65,10 +65,12 @@ def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableRead
 def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: dict[str, Any] | None,
                  read_variable: VariableReader) -> bytes:
     """For each chain: its kind, key, text, file and contents, and the numbers of its pieces."""
+    if is_being_traced():
+        return b""
     roots = Roots(read_variable)
     fixture_root = Root(fixtures or {}, ", a fixture", is_fixture=True)
     pieces = Pieces(packed)
-    with Frameworks(reads_graphs, may_wait=EACH in pieces.groups) as frameworks:
+    with Frameworks(reads_graphs, is_invited=EACH in pieces.groups) as frameworks:
         walk = start_walk(pieces, frameworks, seconds, roots)
         chains = search(walk, roots, fixture_root, read_variable)
         # What was found in time is worth its words.
@@ -82,7 +84,9 @@ def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: di
 def find_within(packed: bytes, seconds: float, reads_graphs: bool, things: tuple[object, ...],
                 read_variable: VariableReader) -> bytes:
     """One chain without words, of the pieces that these objects keep."""
-    with Frameworks(reads_graphs, may_wait=True) as frameworks:
+    if is_being_traced():
+        return b""
+    with Frameworks(reads_graphs, is_invited=True) as frameworks:
         walk = start_walk(Pieces(packed), frameworks, seconds, Roots(read_variable))
         walk.add(things)
         walk.run(set())

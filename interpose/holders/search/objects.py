@@ -8,6 +8,7 @@ from typing import Any, Callable, Iterable, Mapping
 
 COLLECTIONS: tuple[Any, ...] = (list, deque, set, dict, tuple, frozenset)
 HAS_FAST_LOCALS = 1  # in co_flags
+ThreadLocal: type = vars(sys.modules["_thread"])["_local"]
 
 # Gives a tuple of a frame's variable by its number, which is empty if that is not bound.
 VariableReader = Callable[[FrameType, int], tuple[object, ...]]

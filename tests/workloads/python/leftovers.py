@@ -214,6 +214,43 @@ def test_subclass_and_mode_hear_nothing():
     KEPT.append(ones().as_subclass(Watched))
 
 
+def test_storage():
+    r"""held by KEPT .*1 of raw memory"""
+    KEPT.append(ones().untyped_storage())
+
+
+def test_hook():
+    r"""held by WEIGHT._backward_hooks"""
+    scratch = ones()
+    WEIGHT.register_hook(lambda gradient: gradient * scratch)
+
+
+def test_gradient_of_an_older_tensor():
+    WEIGHT.sum().backward()
+
+
+def log(name, value):
+    if name not in BY_NAME:
+        BY_NAME[name] = []
+    BY_NAME[name].append(value * 2)
+
+
+def test_log_that_only_looks_like_a_cache():
+    r"""held by BY_NAME\['loss'\] \(a list of 1\)"""
+    log("loss", ones())
+
+
+class TestWithSetUp:
+    @classmethod
+    def setup_class(cls):
+        cls.model = Net().to(DEVICE)
+        cls.optimiser = torch.optim.AdamW(cls.model.parameters())
+
+    def test_trains(self, data):
+        self.model(data[0]).sum().backward()
+        self.optimiser.step()
+
+
 class TestUnittest(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
