@@ -68,7 +68,7 @@ const void* code_of(const Layout& layout, const void* frame) {
   return reinterpret_cast<const void*>(field<uintptr_t>(frame, layout.frame_code) & ~code_tag_bits);
 }
 
-// Null if it cannot be told. Another thread may replace the table of copies and free the old one, so the kernel reads it.
+// Null if it cannot be told. Another thread may replace and free the table of copies, so the kernel reads it.
 const char* bytecode_of(const Layout& layout, const void* frame, const void* code) {
   const int32_t copy = layout.frame_copy != 0 ? field<int32_t>(frame, layout.frame_copy) : 0;
   if (copy == 0) return at(code, layout.code_basic_size);

@@ -34,8 +34,8 @@ struct Layout {
   uint8_t code_first_traceable = 0;
   uint8_t code_copies = 0;  // co_tlbc
 
-  uint8_t ascii_header = 0;    // sizeof(PyASCIIObject)
-  uint8_t compact_header = 0;  // sizeof(PyCompactUnicodeObject)
+  uint8_t ascii_header = 0;      // sizeof(PyASCIIObject)
+  uint8_t compact_header = 0;    // sizeof(PyCompactUnicodeObject)
   uint8_t string_width_bit = 2;  // in PyASCIIObject::state, where `compact` follows its three bits
 
   size_t object_head() const { return free_threaded ? 32 : 16; }

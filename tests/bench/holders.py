@@ -35,8 +35,8 @@ def main() -> None:
     print("| Held by | Objects | Pauses | The longest | All |\n|---|---|---|---|---|")
     for holder in ("nothing", "a list", "a cycle"):
         with tempfile.TemporaryDirectory() as scratch:
-            done = subprocess.run([args.cli, "run", "--pools", "--dir", scratch, "--", sys.executable, "-c", LOOP, holder],
-                                  check=True, capture_output=True, text=True)
+            command = [args.cli, "run", "--pools", "--dir", scratch, "--", sys.executable, "-c", LOOP, holder]
+            done = subprocess.run(command, check=True, capture_output=True, text=True)
         objects, times = json.loads(done.stdout)
         usual = statistics.median(times)
         pauses = [(time - usual) * 1000 for time in times if time > usual + 0.001]

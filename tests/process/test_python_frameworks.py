@@ -54,7 +54,8 @@ def faults(bench, *command, **variables):
     ("evaltotal_ok", None, None)])
 def test_the_training_jobs(bench, python, variables, mode, holder, advice):
     found = faults(bench, python, JOBS / "train.py", mode, **variables, SECS=0, STEPS=20)
-    assert [bool(re.fullmatch(holder, one["held_by"])) and advice in one["help"] for one in found] == [True] * bool(holder)
+    assert len(found) == bool(holder)
+    assert all(re.fullmatch(holder, one["held_by"]) and advice in one["help"] for one in found)
 
 
 def test_pytorchs_compiler_is_not_shown_the_search(bench, python, variables):
@@ -86,7 +87,8 @@ def test_pytorchs_compiler_is_not_shown_the_search(bench, python, variables):
     "torch.jit.trace(lambda x: [x := step(x) for _ in range(16)][-1], x.detach(), check_trace=False)",
     "for _ in range(16): checkpoint(step, x, use_reentrant=False).sum().backward()",
     "with torch.profiler.profile() as heard: [step(x) for _ in range(16)]\n"
-    "assert not [event for event in heard.events() if 'values' in event.name]"], ids=["trace", "checkpoint", "profiler"])
+    "assert not [event for event in heard.events() if 'values' in event.name]"],
+    ids=["trace", "checkpoint", "profiler"])
 def test_pytorch_notices_nothing_of_a_search(bench, python, variables, loop):
     source = textwrap.dedent("""
         import time, torch, warnings

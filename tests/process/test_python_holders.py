@@ -96,7 +96,8 @@ def test_a_kept_exception_and_a_cycle(bench, python):  # noqa: F811
     ("def hook(t, seen=[]): seen.append(t)", "hook(t)", "hook.__defaults__[0] (a list of N) in train.py"),
     ("def sink():\n got = []\n while True: got.append((yield))\npipe = sink(); next(pipe)", "pipe.send(t)",
      "pipe.got (a list of N) in train.py"),
-    ("import functools\n@functools.lru_cache(None)\ndef size(t): return 1", "size(t)", "the cache of size in train.py"),
+    ("import functools\n@functools.lru_cache(None)\ndef size(t): return 1", "size(t)",
+     "the cache of size in train.py"),
     ("import tracking", "tracking.log(t)", "HISTORY (a list of N) in tracking/__init__.py"),
     ("import ctypes", "ctypes.pythonapi.Py_IncRef(ctypes.py_object(t))", "a Tensor that only native code refers to"),
 ])

@@ -64,8 +64,8 @@ def attribute_name(owner: Any, thing: object, read_variable: VariableReader) -> 
 
 def tensor_link(owner: object, thing: object) -> str | None:
     """The links from a tensor that are neither attributes nor slots."""
-    members = next((members_of(base) for base in bases_of(type(owner))[::-1] if "retains_grad" in members_of(base)), {})
-    if not members:
+    members = next((found for found in map(members_of, bases_of(type(owner))[::-1]) if "retains_grad" in found), None)
+    if members is None:
         return None
     names = ["_backward_hooks", "_post_accumulate_grad_hooks", *["grad"] * members["is_leaf"].__get__(owner)]
     return next((name for name in names if name in members and members[name].__get__(owner) is thing), None)

@@ -58,7 +58,8 @@ def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableRead
             walk.run(None)
         if walk.is_whole and not is_enough(pieces, wanted - walk.found.keys()):
             is_collected = EACH in pieces.groups and gc.isenabled()
-            chains += Garbage(unnamed, read_variable).explain(walk, sorted(wanted - walk.found.keys()), not is_collected)
+            missing = sorted(wanted - walk.found.keys())
+            chains += Garbage(unnamed, read_variable).explain(walk, missing, not is_collected)
     return chains
 
 
