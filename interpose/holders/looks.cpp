@@ -20,7 +20,7 @@ void store_look(const std::vector<LivePiece>& pieces) {
 }
 
 void look_at_rising_sites() {
-  constexpr double kSeconds = 1;
+  constexpr double kSeconds = 4;
   constexpr size_t kMostOfSite = 20'000;
   std::map<uint64_t, bool> rising;  // by the site's key: whether it asked for this look
   recorder::with_recorder([&](recorder::Recorder& recorder) { rising = recorder.tracker.usage().take_rising(); });

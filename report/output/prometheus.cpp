@@ -94,7 +94,7 @@ void write_site_metrics(const Report& report, const RenderOptions& options, std:
   for (const SiteTotal& site : sites) {
     if (site.at_end.count == 0 || ++listed[site.resource] > kMostOfEachResource) continue;
     const Labels labels = line_labels(site.trace->site_frame(), site.owner, site.resource, options);
-    bytes.add(labels, site.at_end.bytes);
+    if (site.at_end.bytes != 0) bytes.add(labels, site.at_end.bytes);
     count.add(labels, site.at_end.count);
   }
   write_gauges({&bytes, &count}, out);

@@ -32,7 +32,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--cli", default="build/report/gpuleak")
     args = parser.parse_args()
-    print("| Held by | Objects | Pauses | The longest | All |\n|---|---|---|---|---|")
+    print("| Held by | Objects | Pauses | The longest | All | Named |\n|---|---|---|---|---|---|")
     for holder in ("nothing", "a list", "a cycle"):
         with tempfile.TemporaryDirectory() as scratch:
             command = [args.cli, "run", "--pools", "--dir", scratch, "--", sys.executable, "-c", LOOP, holder]
@@ -40,7 +40,8 @@ def main() -> None:
         objects, times = json.loads(done.stdout)
         usual = statistics.median(times)
         pauses = [(time - usual) * 1000 for time in times if time > usual + 0.001]
-        print(f"| {holder} | {objects:,} | {len(pauses)} | {max(pauses, default=0):.0f} ms | {sum(pauses):.0f} ms |")
+        print(f"| {holder} | {objects:,} | {len(pauses)} | {max(pauses, default=0):.0f} ms | {sum(pauses):.0f} ms | "
+              f"{'yes' if 'held by' in done.stderr else 'no'} |")
 
 
 if __name__ == "__main__":

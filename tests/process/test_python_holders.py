@@ -86,7 +86,8 @@ def test_a_kept_exception_and_a_cycle(bench, python):  # noqa: F811
 
 
 @pytest.mark.parametrize("setting, keeping, wanted", [
-    ("class State: pass\nstate = State(); state.log = []", "state.log.append(t)", "state.log (a list of N) in train.py"),
+    ("class State: pass\nstate = State(); state.log = []", "state.log.append(t)",
+     "state.log (a list of N) in train.py"),
     ("class State: __slots__ = ['log']\nstate = State(); state.log = set()", "state.log.add(t)",
      "state.log (a set of N) in train.py"),
     ("class Seen: all = []", "Seen.all.append(t)", "Seen.all (a list of N) in train.py"),

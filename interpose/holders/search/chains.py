@@ -120,7 +120,7 @@ class Namer:
 
     def chain_of(self, holder: int, routes: list[Route]) -> Chain:
         passage = next(iter(totals((route.passage, self.walk.pieces.sizes[route.piece]) for route in routes)))
-        example = next(route for route in routes if route.passage == passage)
+        example = max(routes, key=lambda route: (route.passage == passage, self.walk.pieces.sizes[route.piece]))
         path = self.walk.path_to(holder)
         root, thing, name = self.roots[id(self.walk.objects[path[0]])], self.walk.objects[holder], self.spell(path)
         collection = self.collection_at(holder)

@@ -65,10 +65,11 @@ class Garbage:
             self.referrers.clear()
 
     def find_referrers(self, things: list[Any], left_out: set[int]) -> None:
+        things[:] = [thing for thing in things if id(thing) not in left_out]
         for count, thing in enumerate(things):
             if count % OBJECTS_BETWEEN_CLOCKS == 0 and self.walk.is_late():
                 return
-            if id(thing) in left_out or self.walk.is_too_large(thing):
+            if self.walk.is_too_large(thing):
                 continue
             for referent in filter(gc.is_tracked, gc.get_referents(thing)):
                 if id(referent) not in left_out and id(referent) not in self.referrers:

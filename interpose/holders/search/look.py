@@ -75,7 +75,7 @@ def find_holders(packed: bytes, seconds: float, reads_graphs: bool, fixtures: di
         walk = start_walk(pieces, frameworks, seconds, roots)
         chains = search(walk, roots, fixture_root, read_variable)
         # What was found in time is worth its words.
-        walk.deadline = thread_time() + seconds / 2
+        walk.deadline = thread_time() + seconds / 4
         every_root = (fixture_root, *roots.users, *roots.library_locals, *roots.libraries)
         chains += Namer(walk, {id(root.namespace): root for root in every_root}, read_variable).chains()
     return encode(field for chain in chains for field in (

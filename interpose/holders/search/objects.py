@@ -3,7 +3,7 @@ from __future__ import annotations
 
 import sys
 from collections import deque
-from types import CellType, FrameType, GetSetDescriptorType, MemberDescriptorType
+from types import CellType, FrameType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any, Callable, Iterable, Mapping
 
 COLLECTIONS: tuple[Any, ...] = (list, deque, set, dict, tuple, frozenset)
@@ -36,6 +36,8 @@ def collection_type(thing: object) -> Any:
 
 
 def namespace_of(thing: object) -> dict[str, Any] | None:
+    if type(thing) is ModuleType:
+        return vars(thing)
     for base in bases_of(type(thing)):
         member = members_of(base).get("__dict__")
         if type(member) is GetSetDescriptorType or type(member) is MemberDescriptorType:

@@ -48,13 +48,14 @@ class Walk:
         depth = self.depths[parent] + 1 if parent != NO_PARENT else 0
         if depth > DEEPEST:
             parent, depth = self.parents[parent], DEEPEST
-        seen = self.seen
+        seen, objects = self.seen, self.objects
         for thing in things:
             if id(thing) not in seen or parent == NO_PARENT:
                 seen.add(id(thing))
-                self.objects.append(thing)
-                self.parents.append(parent)
-                self.depths.append(depth)
+                objects.append(thing)
+        added = len(objects) - len(self.parents)
+        self.parents += [parent] * added
+        self.depths += [depth] * added
 
     def way_of(self, thing: object) -> tuple[Reader | None, Any, bool]:
         """Its reader, its built-in collection type, and whether it is a class."""
@@ -78,27 +79,31 @@ class Walk:
         """Classes of other modules than these wait for a run with None."""
         if user_modules is None:
             while self.waiting_classes:
-                self.expand(self.waiting_classes.pop())
-        while self.done < len(self.objects) and len(self.found) < len(self.pieces.starts):
-            if self.done % OBJECTS_BETWEEN_CLOCKS == 0 and self.is_late():
-                return
-            index, thing = self.done, self.objects[self.done]
-            self.done += 1
-            reader, collection, is_class = self.way_of(thing)
+                index = self.waiting_classes.pop()
+                self.add(filter(gc.is_tracked, gc.get_referents(self.objects[index])), index)
+        while self.done < len(self.objects) and len(self.found) < len(self.pieces.starts) and not self.is_late():
+            batch = self.objects[self.done:self.done + OBJECTS_BETWEEN_CLOCKS]
+            self.visit(batch, user_modules)
+            self.done += len(batch)
+
+    def visit(self, batch: list[Any], user_modules: set[str] | None) -> None:
+        """A heap has some hundred thousand objects, and most refer to nothing new. So those cost no further call."""
+        ways, have_seen_all, referents_of, is_tracked = self.ways, self.seen.issuperset, gc.get_referents, gc.is_tracked
+        for index, thing in enumerate(batch, self.done):
+            reader, collection, is_class = ways.get(id(type(thing))) or self.way_of(thing)
             if is_class and user_modules is not None:
                 module = members_of(thing).get("__module__")
                 if type(module) is not str or module not in user_modules:
                     self.waiting_classes.append(index)
                     continue
-            if collection is not None and self.is_too_large(thing):
+            if collection is not None and collection.__len__(thing) > LARGEST_COLLECTION:
                 self.is_whole = False
                 continue
             if reader is not None:
                 self.read(index, reader)
-            self.expand(index)
-
-    def expand(self, index: int) -> None:
-        self.add(filter(gc.is_tracked, gc.get_referents(self.objects[index])), index)
+            referents = referents_of(thing)
+            if not have_seen_all(map(id, filter(is_tracked, referents))):
+                self.add(filter(is_tracked, referents), index)
 
     def read(self, index: int, reader: Reader) -> None:
         address = reader.address(self.objects[index])
