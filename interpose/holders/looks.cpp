@@ -8,6 +8,8 @@
 namespace gpuleak::holders {
 namespace {
 
+using Look = recorder::Chains::Look;
+
 void store_look(const std::vector<LivePiece>& pieces) {
   recorder::with_recorder([&](recorder::Recorder& recorder) {
     std::map<std::pair<ledger::Id, Resource>, std::map<ledger::Id, ledger::Usage>> sites;
@@ -19,8 +21,7 @@ void store_look(const std::vector<LivePiece>& pieces) {
   });
 }
 
-void look_at_rising_sites() {
-  constexpr double kSeconds = 4;
+void look_at_rising_sites(double seconds) {
   constexpr size_t kMostOfSite = 20'000;
   std::map<uint64_t, bool> rising;  // by the site's key: whether it asked for this look
   recorder::with_recorder([&](recorder::Recorder& recorder) { rising = recorder.tracker.usage().take_rising(); });
@@ -30,8 +31,19 @@ void look_at_rising_sites() {
     if (found == rising.end() || ++taken[site.packed()] > kMostOfSite) return std::nullopt;
     return found->second ? site.packed() : kAlong;
   });
-  search_for(pieces, {.function = "find_holders", .seconds = kSeconds});
+  search_for(pieces, {.function = "find_holders", .seconds = seconds});
   store_look(pieces);
+}
+
+void look_within_means(recorder::Chains& chains) {
+  constexpr double kBriefSeconds = 0.2;
+  constexpr double kLongSeconds = 4;
+  const uint64_t start = system::precise_now();
+  if (!chains.has_time(Look::brief, start)) return;
+  const bool may_be_long = chains.has_time(Look::long_one, start);
+  look_at_rising_sites(may_be_long ? kLongSeconds : kBriefSeconds);
+  const uint64_t taken = system::precise_now() - start;
+  chains.spend(may_be_long && static_cast<double>(taken) > kBriefSeconds * 1e9 ? Look::long_one : Look::brief, taken);
 }
 
 // Python calls it, and it gives -1 to pass on an exception.
@@ -50,10 +62,7 @@ int look(void* /*unused*/) {
     return 0;
   }
   if (chains.wants_cells.exchange(false)) store_cells();
-  if (const uint64_t start = system::precise_now(); chains.has_time(start)) {
-    look_at_rising_sites();
-    chains.spend(system::precise_now() - start);
-  }
+  look_within_means(chains);
   return python->has_exception() ? -1 : 0;
 }
 
@@ -64,7 +73,8 @@ void ask_for_look(recorder::Call& call) {
   recorder::Chains& chains = recorder.chains;
   call.state().thread.account.has_risen = false;
   if (std::exchange(call.state().workspace.met_cell, false)) chains.wants_cells = true;
-  if (!recorder.tracks_tensors || !(chains.wants_cells || chains.has_time(call.time())) || chains.is_asked) return;
+  if (!recorder.tracks_tensors || !(chains.wants_cells || chains.has_time(Look::brief, call.time())) || chains.is_asked)
+    return;
   const std::optional<PythonApi> python = PythonApi::find(recorder);
   if (python && !chains.is_asked.exchange(true) && !python->call_soon(look)) chains.is_asked = false;
 }

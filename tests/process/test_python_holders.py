@@ -148,6 +148,20 @@ def test_what_the_search_cannot_explain_is_not_put_on_another_holder(bench):
         ("", 1), ("kept", 1)]
 
 
+def test_a_long_look_does_not_keep_out_a_brief_one_nor_is_undone_by_it(bench):
+    assert holders(bench, """
+        import ctypes, time
+        slow = [time.sleep]
+        sys.addaudithook(lambda event, _: event == "gc.get_objects" and slow and slow.pop()(1.5))
+        kept = []
+        for step in steps(60):
+            newest = torch.Tensor()
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(newest))
+            if step > 10:
+                kept.append(torch.Tensor())
+        """) == ["a Tensor that only native code refers to", "kept (a list of N) in train.py"]
+
+
 def test_a_worker_threads_local_is_seen_from_3_12_on(bench, python):  # noqa: F811
     [holder] = holders(bench, """
         import threading

@@ -15,6 +15,7 @@ from .walk import Pieces, Walk
 
 ALONG = 0  # a piece's group, if it is only to be explained where that comes free
 EACH = 1  # if it must be. Of a higher group, half must.
+SECONDS_TO_LIST_HEAP = 0.5  # no deadline can stop that
 LONGEST_CELL = 1 << 16
 
 
@@ -46,7 +47,7 @@ def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableRead
             walk.add(root.namespace for root in nearest)
             walk.run(roots.user_modules)
     chains = []
-    if not is_enough(pieces, wanted - walk.found.keys()):
+    if walk.deadline - thread_time() > SECONDS_TO_LIST_HEAP and not is_enough(pieces, wanted - walk.found.keys()):
         unnamed = unnamed_arrays(walk)
         ownerless = wanted - walk.found.keys() - unnamed.found.keys()
         if unnamed.is_whole and walk.frameworks.reads_graphs:
