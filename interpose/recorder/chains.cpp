@@ -16,6 +16,7 @@ void Chains::set(ledger::Id stack, Resource resource, const std::map<ledger::Id,
       unexplained = {unexplained.count + usage.count, unexplained.bytes + usage.bytes};
     }
   }
+  if (unexplained.count == 1 && explained != 0) unexplained = {};  // the newest has no name yet
   const std::lock_guard lock(mutex_);
   const auto known = sites_.find({stack, resource});
   if (known != sites_.end() && explained < unexplained.bytes && explained <= explained_bytes(*known->second)) return;

@@ -42,9 +42,9 @@ std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessV
   shares.reserve(by_key.size());
   for (auto& [key, share] : by_key) shares.push_back(std::move(share));
   // A loop's variable has the newest piece, and a queue of fixed length the few before it.
-  std::ranges::stable_sort(shares, std::greater(), [](const record::ChainShare& share) {
-    return std::tuple(share.has_grown, share.usage.bytes, !share.chain.key.empty(),
-                      share.chain.kind != ChainKind::name);
+  std::ranges::stable_sort(shares, std::greater(), [&](const record::ChainShare& share) {
+    const bool is_variable = share.chain.kind == ChainKind::name && share.usage.count * 2 < total.count;
+    return std::tuple(share.has_grown && !is_variable, share.usage.bytes, !is_variable, !share.chain.key.empty());
   });
   const auto is_minor = [&](const record::ChainShare& share) {
     return !share.has_grown || share.usage.count < 4 || share.usage.bytes < total.bytes / 8;

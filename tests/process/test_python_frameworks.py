@@ -58,6 +58,18 @@ def test_the_training_jobs(bench, python, variables, mode, holder, advice):
     assert all(re.fullmatch(holder, one["held_by"]) and advice in one["help"] for one in found)
 
 
+def test_one_tensor_that_is_made_ever_larger(bench, python, variables):
+    source = """
+        import time, torch
+        everything = torch.ones(1)
+        for _ in range(30):
+            everything = torch.cat([everything, torch.ones(1 << 18)])
+            time.sleep(0.001)
+        """
+    [finding] = faults(bench, python, "-c", textwrap.dedent(source), **variables)
+    assert finding["held_by"] == "everything in __main__"
+
+
 def test_pytorchs_compiler_is_not_shown_the_search(bench, python, variables):
     source = """
         import time, torch

@@ -162,6 +162,14 @@ def test_a_long_look_does_not_keep_out_a_brief_one_nor_is_undone_by_it(bench):
         """) == ["a Tensor that only native code refers to", "kept (a list of N) in train.py"]
 
 
+def test_a_collection_too_large_is_passed_over_and_the_loops_variable_not_blamed(bench):
+    assert holders(bench, """
+        huge = [None] * 2_000_000
+        for step in steps():
+            huge[step] = newest = torch.Tensor()
+        """) == [""]
+
+
 def test_a_worker_threads_local_is_seen_from_3_12_on(bench, python):  # noqa: F811
     [holder] = holders(bench, """
         import threading
@@ -292,11 +300,3 @@ def test_a_loop_that_keeps_nothing_is_never_searched(bench):
         print(len(searches))
         """)
     assert (faults_of(report), output) == ([], "0\n")
-
-
-def test_a_collection_too_large_for_the_deadline_is_passed_over(bench):
-    assert holders(bench, """
-        huge = [None] * 2_000_000
-        for step in steps():
-            huge[step] = torch.Tensor()
-        """) == [""]

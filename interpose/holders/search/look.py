@@ -39,28 +39,33 @@ def start_walk(pieces: Pieces, frameworks: Frameworks, seconds: float, roots: Ro
 
 
 def search(walk: Walk, roots: Roots, fixtures: Root, read_variable: VariableReader) -> list[Chain]:
-    """From the names that the user knows best to the whole heap, and no further than it takes."""
+    """From the names that the user knows best to the whole heap, and no further than it takes.
+
+    Gives the chains that start at no name. The others are paths in `walk`.
+    """
     pieces = walk.pieces
-    wanted = set(range(len(pieces.starts)))
+
+    def is_done() -> bool:
+        return is_enough(pieces, set(range(len(pieces.starts))) - walk.found.keys())
+
     for nearest in ([fixtures], roots.users, roots.library_locals):
-        if nearest is not roots.library_locals or not is_enough(pieces, wanted - walk.found.keys()):
+        if nearest is not roots.library_locals or not is_done():
             walk.add(root.namespace for root in nearest)
             walk.run(roots.user_modules)
+    if is_done() or walk.deadline - thread_time() < SECONDS_TO_LIST_HEAP:
+        return []
+    unnamed = unnamed_arrays(walk)
     chains = []
-    if walk.deadline - thread_time() > SECONDS_TO_LIST_HEAP and not is_enough(pieces, wanted - walk.found.keys()):
-        unnamed = unnamed_arrays(walk)
-        ownerless = wanted - walk.found.keys() - unnamed.found.keys()
-        if unnamed.is_whole and walk.frameworks.reads_graphs:
-            chains.append(Chain("none"))
-            chains[0].pieces = sorted(ownerless)
-        wanted -= ownerless
-        if not is_enough(pieces, wanted - walk.found.keys()):
-            walk.add(root.namespace for root in roots.libraries)
-            walk.run(None)
-        if walk.is_whole and not is_enough(pieces, wanted - walk.found.keys()):
-            is_collected = EACH in pieces.groups and gc.isenabled()
-            missing = sorted(wanted - walk.found.keys())
-            chains += Garbage(unnamed, read_variable).explain(walk, missing, not is_collected)
+    if unnamed.is_whole and walk.frameworks.reads_graphs:
+        chains.append(Chain("none"))
+        chains[0].pieces = sorted(set(range(len(pieces.starts))) - walk.found.keys() - unnamed.found.keys())
+    if unnamed.found.keys() - walk.found.keys():
+        walk.add(root.namespace for root in roots.libraries)
+        walk.run(None)
+    missing = sorted(unnamed.found.keys() - walk.found.keys())
+    if missing and walk.is_whole and not is_done():
+        is_collected = EACH in pieces.groups and gc.isenabled()
+        chains += Garbage(unnamed, read_variable).explain(walk, missing, not is_collected)
     return chains
 
 
