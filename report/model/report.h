@@ -210,6 +210,8 @@ struct Timeline {
   uint64_t start = 0;
   uint64_t interval = 0;
   std::vector<uint64_t> values;
+
+  [[nodiscard]] bool empty() const { return values.empty(); }
 };
 
 // How a program ended, as far as that is known.

@@ -250,7 +250,7 @@ struct ReportFields {
     io("gpus", process.gpus);
     io("gpu_bytes", process.gpu_bytes);
     io("pinned_bytes", process.pinned_bytes);
-    io("resident_bytes", process.resident_bytes);
+    io.if_set("resident_bytes", process.resident_bytes);
   }
 
   static void fields(auto& io, Is<Run> auto& run) {

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from python_support import install, run, write_script
-from test_python_frames import python  # noqa: F401
+from test_python_frames import is_free_threaded, python  # noqa: F401
 from views_support import MIB, SOURCES, faults_of, line_with, of_kind
 
 ARRAYS = """
@@ -50,6 +50,8 @@ def install_cupy(bench, *flags):
 
 
 def test_cupys_arrays_are_seen_on_every_thread(bench, python):  # noqa: F811
+    if is_free_threaded(python):
+        pytest.skip("the stand-in uses the stable ABI, which a free-threaded build lacks")
     script = install_cupy(bench)
     report, _ = run(bench, python, "--leak", options=["--pools"], status=[0])
     [finding] = faults_of(report)

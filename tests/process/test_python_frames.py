@@ -35,6 +35,10 @@ def python(request):
     return made.stdout.strip()
 
 
+def is_free_threaded(python):
+    return output_of([python, "-c", "import sys; print('t' in sys.abiflags)"]) == "True\n"
+
+
 def output_of(command, **variables):
     result = subprocess.run(command, capture_output=True, text=True, timeout=120, env={**os.environ, **variables})
     assert (result.returncode, result.stderr) == (0, "")
@@ -69,7 +73,7 @@ def test_the_finalizing_thread_keeps_its_frames(python, probe, loader):
 
 @pytest.mark.parametrize("allocator", ["default", "malloc_debug"])  # the latter overwrites what is freed
 def test_daemon_threads_walk_through_shutdown(python, probe, allocator):
-    if Path(python).parents[1].name.endswith("t"):  # a free-threaded build has only mimalloc
+    if is_free_threaded(python):  # it has only mimalloc
         allocator = allocator.replace("malloc", "mimalloc")
     for _ in range(3):
         run_scenario(python, probe, "daemons", PYTHONMALLOC=allocator)

@@ -222,7 +222,8 @@ def test_the_library_needs_no_cuda_and_exports_only_its_hooks(bench):
         "execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe", "fexecve", "posix_spawn",
         "posix_spawnp", "popen", "system", "wait", "wait3", "wait4", "waitid", "waitpid",
         "clock_nanosleep", "nanosleep", "sleep", "usleep", "getenv",
-        "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "gpuleak_work_functions_v1", "__asan_default_options"}
+        "gpuleak_functions_v1", "gpuleak_scope_functions_v1", "gpuleak_work_functions_v1",
+        "gpuleak_python_functions_v1", "__asan_default_options"}
 
 
 def test_the_manuals_table_of_calls_is_current(bench):
