@@ -1,4 +1,4 @@
-// Runs the search's Python code in the program's interpreter. Nothing here may be called inside the recorder.
+// Runs the search's Python code in the program's interpreter. `search` must not be called inside the recorder.
 #pragma once
 #include <optional>
 #include <string>

@@ -27,6 +27,7 @@ std::string_view advice_for(ChainKind kind) {
   return {};
 }
 
+// Those that matter, the largest first. One without a key is what the search left unexplained.
 template <class Choice>
 std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessView& view, Choice is_chosen) {
   std::map<std::string_view, record::ChainShare> by_key;
@@ -53,6 +54,10 @@ std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessV
   return shares;
 }
 
+std::vector<record::ChainShare> chains_of(const Place* place, Resource resource, const ProcessView& view) {
+  return largest_chains(resource, view, [&](const Origin& origin) { return origin.place == place; });
+}
+
 void take_part(Observation& growth, double part) {
   const auto scaled = [part](const Usage& usage) {
     return Usage{static_cast<uint64_t>(std::llround(static_cast<double>(usage.count) * part)),
@@ -73,8 +78,9 @@ void hold_by(Observation& observation, const record::Chain& chain) {
   observation.grows_with = digest(chain.key);
 }
 
-std::vector<record::ChainShare> chains_of(const Place* place, Resource resource, const ProcessView& view) {
-  return largest_chains(resource, view, [&](const Origin& origin) { return origin.place == place; });
+std::string holder_of(const Place* place, Resource resource, const ProcessView& view) {
+  const std::vector<record::ChainShare> shares = chains_of(place, resource, view);
+  return shares.empty() ? "" : shares.front().chain.text;
 }
 
 Observations split_by_holder(const Observation& growth, const ProcessView& view) {

@@ -51,8 +51,7 @@ void observe_out_of_memory(const ProcessView& view, Observations& out) {
     held.reserve(failure.holders.size());
     for (const record::Holder& holder : failure.holders) {
       const Origin* from = view.origin(holder.stack);
-      const std::vector<record::ChainShare> shares = chains_of(from->place, holder.resource, view);
-      held.push_back({from, holder.resource, holder.usage, shares.empty() ? "" : shares.front().chain.text});
+      held.push_back({from, holder.resource, holder.usage, holder_of(from->place, holder.resource, view)});
     }
     observation.pressure = {failure.request,     failure.gpu_free,      failure.gpu_total, failure.driver_pool,
                             failure.tensor_pool, largest_holders(held), failure.totals};

@@ -76,7 +76,7 @@ Held from_sweep(const record::Incident& incident, const ProcessView& view) {
 Severity severity_of(const Observation& held, uint64_t count_at_site, const record::Process& process, bool cut_short) {
   if (held.kind != Kind::leak || held.kept || held.owner != kApplication) return Severity::note;
   if (is_usual_at_exit(held.resource, count_at_site)) return Severity::note;
-  if (held.acquired->library != nullptr && is_piece(*held.acquired, held.resource)) return Severity::note;
+  if (framework_of(*held.acquired, held.resource) != nullptr) return Severity::note;
   const bool gave_up = process.state == ProcessState::exited && process.exit_status.value_or(0) != 0;
   const bool test_passed = held.test != nullptr && held.test->outcome == TestOutcome::passed && !cut_short;
   return gave_up && !test_passed ? Severity::warning : Severity::error;

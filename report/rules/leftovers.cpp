@@ -27,7 +27,7 @@ void excuse(Observation& left, Excuse why, std::string help) {
 }
 
 void judge(Observation& left, const record::Chain& chain, const ProcessView& view) {
-  const Library* framework = is_piece(*left.acquired, left.resource) ? left.acquired->library : nullptr;
+  const Library* framework = framework_of(*left.acquired, left.resource);
   if (!chain.key.empty()) {
     hold_by(left, chain);
     left.reach = Reach::referenced;
@@ -56,12 +56,10 @@ void judge(Observation& left, const record::Chain& chain, const ProcessView& vie
 void judge_leftovers(const ProcessView& view, Observations& out) {
   for (Observation& held : out) {
     const std::optional<record::Chain> chain = std::exchange(held.chain, std::nullopt);
-    if (held.kind == Kind::live_at_termination && is_piece(*held.acquired, held.resource)) {
-      const std::vector<record::ChainShare> shares = chains_of(held.at->place, held.resource, view);
-      if (!shares.empty()) held.held_by = shares.front().chain.text;
-    }
+    if (held.kind == Kind::live_at_termination && is_piece(*held.acquired, held.resource))
+      held.held_by = holder_of(held.at->place, held.resource, view);
     if (!chain || held.kind != Kind::leak || held.kept) continue;
-    const bool is_frameworks = is_piece(*held.acquired, held.resource) && held.acquired->library != nullptr;
+    const bool is_frameworks = framework_of(*held.acquired, held.resource) != nullptr;
     // A check that was passed, or whose failure was caught, says nothing against what is still there at the exit.
     if (is_frameworks ? held.is_left_behind : held.severity != Severity::note) judge(held, *chain, view);
   }

@@ -51,6 +51,10 @@ bool is_piece(const Origin& acquired, Resource resource) {
   return row_of(resource).in_pool || (resource == Resource::pool_memory && by_framework);
 }
 
+const Library* framework_of(const Origin& acquired, Resource resource) {
+  return is_piece(acquired, resource) ? acquired.library : nullptr;
+}
+
 std::string_view owner_of(const Origin& acquired, Resource resource) {
   return is_piece(acquired, resource) && acquired.trace->site ? kApplication : std::string_view(acquired.trace->owner);
 }

@@ -89,6 +89,8 @@ Observation observe(Kind kind, Resource resource, const Origin& at, const Proces
 
 // What a pool hands out, or a framework takes from the driver's pool for each of its arrays.
 bool is_piece(const Origin& acquired, Resource resource);
+// Whose tensor or array it is. Null for any other piece or resource.
+const Library* framework_of(const Origin& acquired, Resource resource);
 // A tensor lies in PyTorch's pool, but whoever keeps it is the script.
 std::string_view owner_of(const Origin& acquired, Resource resource);
 
