@@ -42,12 +42,12 @@ uint64_t status_number(const std::string& status, const char* field) {
   return at == std::string::npos ? 0 : std::strtoull(&status[at + std::strlen(field)], nullptr, 10);
 }
 
-Memory::Memory(uint64_t start) {
+Memory::Memory(uint64_t start, std::optional<uint64_t> limit) {
   // A little below the promised 50 ms and 1 s for each GiB, which leaves time to store the answers.
   constexpr uint64_t kNanoseconds = 42'000'000;
   constexpr uint64_t kNanosecondsPerKiB = 850;
   const std::string status = system::read_file("/proc/self/status");
-  deadline_ = start + kNanoseconds + status_number(status, "RssAnon:") * kNanosecondsPerKiB;
+  deadline_ = start + limit.value_or(kNanoseconds + status_number(status, "RssAnon:") * kNanosecondsPerKiB);
   swapped_ = status_number(status, "VmSwap:") != 0;
   forget();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -43,12 +44,12 @@ struct OutOfTime {};
 
 class Memory {
  public:
-  // Its time limit counts from `start`, and follows the size of the heap. That is the thread's processor time, so that
-  // a busy machine does not change the verdict.
-  explicit Memory(uint64_t start);
+  // Its time limit counts from `start`, and follows the size of the heap unless one is given. That is the thread's
+  // processor time, in nanoseconds, so that a busy machine does not change the verdict.
+  Memory(uint64_t start, std::optional<uint64_t> limit);
 
   explicit operator bool() const { return static_cast<bool>(file_); }
-  void count_waiting(uint64_t nanoseconds) { deadline_ -= nanoseconds; }
+  void count_waiting(uint64_t nanoseconds) { deadline_ -= std::min(deadline_, nanoseconds); }
   // The members below throw OutOfTime.
   void check_time() const;
 

@@ -1,18 +1,22 @@
 #include "interpose/reach/search.h"
 
+#include <charconv>
 #include <set>
 
 #include "interpose/reach/foreign_blocks.h"
 #include "interpose/reach/marker.h"
+#include "interpose/recorder/options.h"
 #include "interpose/recorder/summary.h"
 #include "interpose/system/clock.h"
+#include "interpose/system/files.h"
+#include "report/format/variables.h"
 
 namespace gpuleak::reach {
 namespace {
 
 constexpr uint64_t kMostLeaks = 50'000;
 constexpr const char* kThreadsAtWork = "other threads were still at work";
-constexpr const char* kOutOfTime = "the search ran out of time";
+constexpr const char* kOutOfTime = "the search ran out of time (GPULEAK_SEARCH_MS gives it more)";
 constexpr const char* kUnreadableHeap = "the heap kept changing, or is damaged";
 
 struct Leaks {
@@ -120,6 +124,19 @@ void store_answer(ledger::Ledger& ledger, ledger::Slot& slot, const Target& targ
   });
 }
 
+// In nanoseconds.
+std::optional<uint64_t> chosen_time_limit() {
+  const std::string& text = recorder::options().search_ms;
+  if (text.empty()) return std::nullopt;
+  uint32_t milliseconds = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, milliseconds) == std::from_chars_result{end, {}})
+    return uint64_t{milliseconds} * 1'000'000;
+  system::say(std::string(variable::kSearchMs.name) + " is '" + text +
+              "', so the usual limit holds; set it to a whole number of milliseconds, such as 5000");
+  return std::nullopt;
+}
+
 // Null if every leak that can be searched for has its answer; otherwise why not.
 const char* judge(recorder::Recorder& recorder, const std::vector<record::Holding>& holdings,
                   const HandleValues& values, uint64_t start) {
@@ -127,7 +144,7 @@ const char* judge(recorder::Recorder& recorder, const std::vector<record::Holdin
   for (const record::Holding& holding : holdings) count += holding.count;
   if (count > kMostLeaks) return "there were too many leaks to search for";
   if (!foreign_blocks_are_tagged()) return "the program has another malloc than glibc's, or a checker's heap";
-  Memory memory(start);
+  Memory memory(start, chosen_time_limit());
   if (!memory || recorder.files.failed()) return "the process could not read its own memory";
   Leaks leaks = list_leaks(recorder.tracker, holdings, values);
   if (leaks.targets.empty()) return nullptr;

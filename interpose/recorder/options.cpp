@@ -51,6 +51,7 @@ Options read_options() {
   read.temporary_folder = absolute(value_of("TMPDIR"));
   read.run_id = value_of(variable::kRunId.name);
   read.run_socket = value_of(variable::kRunSocket.name);
+  read.search_ms = value_of(variable::kSearchMs.name);
   read.started_by_run = value_of(variable::kRunParent.name) == std::to_string(getppid());
   read.pools = flag(variable::kPools.name, false);
   read.tensors = read.pools || flag(variable::kTensors.name, false);

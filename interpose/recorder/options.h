@@ -13,6 +13,7 @@ struct Options {
   std::string temporary_folder;
   std::string run_id;
   std::string run_socket;
+  std::string search_ms;  // as typed, so that only a process that searches complains of it
   bool started_by_run = false;
   bool pools = false;
   bool tensors = false;  // also with `pools`

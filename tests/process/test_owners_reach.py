@@ -96,6 +96,20 @@ def test_a_stripped_program_leaves_it_unknown(bench):
     assert_in_doubt(bench, "no symbols")
 
 
+def test_a_search_that_runs_out_of_time_says_how_to_give_it_more(bench):
+    assert bench.record(bench.compile(PLAIN), GPULEAK_SEARCH_MS=0).returncode == 0
+    assert_in_doubt(bench, "ran out of time (GPULEAK_SEARCH_MS")
+
+
+@pytest.mark.parametrize("limit, is_refused", [("60000", False), ("4294967295", False), ("", False), ("5s", True),
+                                               ("0.5", True), ("-1", True), ("9" * 30, True)])
+def test_a_limit_on_the_search_is_a_whole_number_or_the_usual_one_holds(bench, limit, is_refused):
+    done = bench.record(bench.compile(PLAIN), GPULEAK_SEARCH_MS=limit)
+    assert done.returncode == 0
+    assert (f"GPULEAK_SEARCH_MS is '{limit}'" in done.stderr) == is_refused
+    assert reaches(bench) == {1000: ("referenced", "error"), 2000: ("lost", "error")}
+
+
 def test_in_doubt_a_singleton_stays_an_error(bench):
     bench.record(bench.compile(SINGLETON, runtime="shared", flags=["-s"]))
     assert reaches(bench) == {3000: ("unknown", "error")}
