@@ -23,6 +23,10 @@ template <class... Args>
   __builtin_unreachable();
 }
 
+// Forked children end so, and the search would cost each of them several page faults.
+constinit NextDefinition<void(int)> next_exit("_exit");
+[[gnu::constructor]] void find_next_exit() { next_exit.get(); }
+
 [[gnu::noinline]] void tell_of_unmapping(uint64_t start, uint64_t end) {
   static constinit gpuleak::recorder::CallName name{"munmap"};
   gpuleak::recorder::Call call(name);
@@ -41,7 +45,11 @@ bool overlaps_registration(uint64_t start, uint64_t end) {
 }  // namespace
 
 // These may run in a signal handler or in the child of a vfork, so they only mark the ledger.
-GPULEAK_EXPORT void _exit(int status) { end_with("_exit", Ending::exited, status, status); }
+GPULEAK_EXPORT void _exit(int status) {
+  Recorder::mark_ending(Ending::exited, status);
+  next_exit.get()(status);
+  __builtin_unreachable();
+}
 GPULEAK_EXPORT void _Exit(int status) noexcept { end_with("_Exit", Ending::exited, status, status); }
 GPULEAK_EXPORT void quick_exit(int status) noexcept { end_with("quick_exit", Ending::exited, status, status); }
 GPULEAK_EXPORT void abort() noexcept { end_with("abort", Ending::aborted, 0); }

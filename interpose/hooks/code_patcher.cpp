@@ -13,8 +13,6 @@ namespace {
 constexpr size_t kCellSize = 64;
 constexpr size_t kTrampolineOffset = 32;
 
-uintptr_t page_size() { return static_cast<uintptr_t>(getpagesize()); }
-uintptr_t page_of(uintptr_t address) { return address / page_size() * page_size(); }
 uintptr_t distance(uintptr_t a, uintptr_t b) { return std::max(a, b) - std::min(a, b); }
 
 bool map_page(uintptr_t page) {
@@ -25,35 +23,20 @@ bool map_page(uintptr_t page) {
   return mapped == wanted;
 }
 
-// The pages stay executable throughout, for the threads that are running in them.
-template <class Store>
-bool change_code(uintptr_t address, size_t size, Store store) {
-  void* pages = reinterpret_cast<void*>(page_of(address));
-  const size_t length = address + size - page_of(address);
-  if (mprotect(pages, length, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) return false;
-  store();
-  __builtin___clear_cache(reinterpret_cast<char*>(address), reinterpret_cast<char*>(address + size));
-  mprotect(pages, length, PROT_READ | PROT_EXEC);
-  return true;
-}
-
-bool write_unused(uintptr_t address, const Code& code) {
-  return change_code(address, code.size,
-                     [&] { std::memcpy(reinterpret_cast<void*>(address), code.bytes.data(), code.size); });
-}
-
-bool write_atomically(uintptr_t address, const Code& code) {
-  const size_t offset = address % sizeof(uint64_t);
-  if (offset + code.size > sizeof(uint64_t)) return false;
-  auto* word = reinterpret_cast<uint64_t*>(address - offset);
-  uint64_t changed = *word;
-  std::memcpy(reinterpret_cast<char*>(&changed) + offset, code.bytes.data(), code.size);
-  return change_code(address, code.size, [&] { __atomic_store_n(word, changed, __ATOMIC_SEQ_CST); });
+// Whole instructions that make up at least `wanted` bytes; 0 if one of them cannot be moved.
+size_t movable_prefix(const uint8_t* instructions, size_t wanted) {
+  size_t length = 0;
+  while (length < wanted) {
+    const size_t next = movable_length(instructions + length);
+    if (next == 0) return 0;
+    length += next;
+  }
+  return length;
 }
 
 }  // namespace
 
-bool CodePatcher::divert(Diversion& diversion, bool (*others_are_asleep)()) {
+bool CodePatcher::divert(Diversion& diversion, WritableCode& code, OthersAreAsleep others_are_asleep) {
   const auto* instructions = static_cast<const uint8_t*>(diversion.function);
   const auto function = reinterpret_cast<uintptr_t>(instructions);
   const size_t first = movable_length(instructions);
@@ -61,14 +44,14 @@ bool CodePatcher::divert(Diversion& diversion, bool (*others_are_asleep)()) {
   if (cell == 0) return false;
 
   Code jump = near_jump(function, cell);
-  size_t moved = first;
-  if (first < jump.size) {
-    const uintptr_t island = punned_target(instructions);
-    if (const Code onward = far_jump(cell); claim_island(island, onward.size) && write_unused(island, onward)) {
+  size_t moved = movable_prefix(instructions, jump.size);
+  const bool is_alone = others_are_asleep == nullptr;
+  if (moved != first && !(is_alone && moved != 0 && WritableCode::lies_in_one_word(function, jump))) {
+    if (build_island(instructions, cell)) {
+      moved = first;
       jump.size = 1;
-    } else {
-      for (size_t next = 0; moved < jump.size && (next = movable_length(instructions + moved)) != 0;) moved += next;
-      if (moved < jump.size || !others_are_asleep()) return false;
+    } else if (moved == 0 || is_alone || !others_are_asleep()) {
+      return false;
     }
   }
 
@@ -78,15 +61,15 @@ bool CodePatcher::divert(Diversion& diversion, bool (*others_are_asleep)()) {
   const Code back = near_jump(trampoline + moved, function + moved);
   resume.append(back.bytes.data(), back.size);
   diversion.original = reinterpret_cast<void*>(trampoline);
-  return write_unused(cell, tagged_jump(&diversion, runtime_hook())) && write_unused(trampoline, resume) &&
-         write_atomically(function, jump);
+  return code.write_unused(cell, tagged_jump(&diversion, runtime_hook())) && code.write_unused(trampoline, resume) &&
+         code.write_atomically(function, jump);
 }
 
-void* CodePatcher::make_entry(Diversion& diversion) {
+void* CodePatcher::make_entry(Diversion& diversion, WritableCode& code) {
   diversion.original = diversion.function;
   const uintptr_t cell = reserve_cell(0);
-  return cell != 0 && write_unused(cell, tagged_jump(&diversion, runtime_hook())) ? reinterpret_cast<void*>(cell)
-                                                                                  : nullptr;
+  return cell != 0 && code.write_unused(cell, tagged_jump(&diversion, runtime_hook())) ? reinterpret_cast<void*>(cell)
+                                                                                       : nullptr;
 }
 
 uintptr_t CodePatcher::reserve_cell(uintptr_t near) {
@@ -108,6 +91,12 @@ uintptr_t CodePatcher::reserve_cell(uintptr_t near) {
     }
   }
   return std::exchange(free_cell_, free_cell_ + kCellSize);
+}
+
+bool CodePatcher::build_island(const uint8_t* function, uintptr_t cell) {
+  const uintptr_t island = punned_target(function);
+  const Code onward = far_jump(cell);
+  return claim_island(island, onward.size) && WritableCode().write_unused(island, onward);
 }
 
 bool CodePatcher::claim_island(uintptr_t address, size_t size) {

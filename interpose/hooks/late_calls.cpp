@@ -169,7 +169,7 @@ void resume_in_child() {
   if (std::exchange(planned_for_fork, false)) {
     recorder::shielded(nullptr, [] {
       for (Plan::Entry& entry : plan->entries) {
-        if (entry.loaded) entry.copy.divert(plan->patcher, recorder::options().patch, [] { return true; });
+        if (entry.loaded) entry.copy.divert(plan->patcher, recorder::options().patch, nullptr);
       }
     });
   }

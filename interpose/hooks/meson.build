@@ -23,6 +23,7 @@ hooks_lib = static_library(
   'table.cpp',
   'transfers.cpp',
   'work_call.cpp',
+  'writable_code.cpp',
   dependencies: [adapters_dep, reach_dep, cuda_headers],
   kwargs: preload_part,
 )

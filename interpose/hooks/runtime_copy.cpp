@@ -1,18 +1,31 @@
 #include "interpose/hooks/runtime_copy.h"
 
 #include <algorithm>
+#include <set>
 
 #include "interpose/loader/module_file.h"
 
 namespace gpuleak::hooks {
+namespace {
+
+bool is_plain_code(const loader::Module& module, const void* address) {
+  return module.permissions_at(address) == (PF_R | PF_X);
+}
+
+}  // namespace
 
 RuntimeCopy::RuntimeCopy(loader::Module module) : module_(std::move(module)) {
-  const loader::ElfImage image = module_.image();
-  shared_ = loader::starts_with(image.soname(), "libcudart");
-  if (!shared_) {
+  shared_ = loader::starts_with(module_.image().soname(), "libcudart");
+  if (shared_) {
+    read_exports();
+  } else {
     has_symbols_ = read_symbol_table();
-    return;
   }
+  find_stretches();
+}
+
+void RuntimeCopy::read_exports() {
+  const loader::ElfImage image = module_.image();
   for (RuntimeCall& call : runtime_calls()) {
     for (const char* suffix : {"", "_ptsz", "_ptds"}) {
       const std::string symbol = call.name.text + std::string(suffix);
@@ -31,9 +44,22 @@ bool RuntimeCopy::read_symbol_table() {
 
 void RuntimeCopy::add(RuntimeCall& call, std::string symbol, void* address) {
   const auto is_same = [&](const Function& known) { return known.diversion.function == address; };
-  const bool in_plain_code = module_.permissions_at(address) == (PF_R | PF_X);
-  if (in_plain_code && std::ranges::none_of(functions_, is_same)) {
+  if (is_plain_code(module_, address) && std::ranges::none_of(functions_, is_same)) {
     functions_.push_back({{&call, address}, std::move(symbol)});
+  }
+}
+
+void RuntimeCopy::find_stretches() {
+  constexpr uintptr_t kWidestGap = 64 << 10;
+  std::set<uintptr_t> pages;
+  for (const Function& function : functions_)
+    pages.insert(page_of(reinterpret_cast<uintptr_t>(function.diversion.function)));
+  for (const uintptr_t page : pages) {
+    uintptr_t reached = !stretches_.empty() ? stretches_.back().end : 0;
+    while (page - reached <= kWidestGap && reached < page && is_plain_code(module_, reinterpret_cast<void*>(reached)))
+      reached += page_size();
+    if (reached != page) stretches_.push_back({page, page});
+    stretches_.back().end = page + page_size();
   }
 }
 
@@ -56,12 +82,17 @@ void RuntimeCopy::find_importers() {
   });
 }
 
-bool RuntimeCopy::divert(CodePatcher& patcher, bool may_patch, bool (*others_are_asleep)()) {
+bool RuntimeCopy::divert(CodePatcher& patcher, bool may_patch, OthersAreAsleep others_are_asleep) {
+  WritableCode code;
+  // The end of each caller of cuInit leads here, and the first has done the work.
+  if (may_patch && std::ranges::none_of(functions_, &Function::patched)) {
+    for (const WritableCode::Pages pages : stretches_) code.include(pages);
+  }
   bool all_seen = has_symbols_;
   for (Function& function : functions_) {
     if (function.patched || function.entry != nullptr) continue;
-    function.patched = may_patch && patcher.divert(function.diversion, others_are_asleep);
-    if (!function.patched && shared_) function.entry = patcher.make_entry(function.diversion);
+    function.patched = may_patch && patcher.divert(function.diversion, code, others_are_asleep);
+    if (!function.patched && shared_) function.entry = patcher.make_entry(function.diversion, code);
     if (function.diversion.call->effect() == Effect::releases)
       all_seen &= function.patched || function.entry != nullptr;
   }

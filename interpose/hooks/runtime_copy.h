@@ -14,7 +14,7 @@ class RuntimeCopy {
   // Finds the modules that import its calls, in case these cannot be patched.
   void find_importers();
   // False if calls remain unseen. Safe in a forked child.
-  bool divert(CodePatcher& patcher, bool may_patch, bool (*others_are_asleep)());
+  bool divert(CodePatcher& patcher, bool may_patch, OthersAreAsleep others_are_asleep);
 
  private:
   struct Function {
@@ -29,13 +29,16 @@ class RuntimeCopy {
     Function* function;
   };
 
+  void read_exports();
   bool read_symbol_table();
+  void find_stretches();
   void add(RuntimeCall& call, std::string symbol, void* address);
 
   loader::Module module_;
   bool shared_ = false;
   bool has_symbols_ = true;
-  std::vector<Function> functions_;  // fixed after construction: the hook keeps their addresses
+  std::vector<Function> functions_;             // fixed after construction: the hook keeps their addresses
+  std::vector<WritableCode::Pages> stretches_;  // of code, in which they lie close together
   std::vector<Import> imports_;
 };
 

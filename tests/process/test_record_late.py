@@ -171,3 +171,29 @@ def test_a_free_between_the_runtimes_shutdown_and_the_drivers_is_late(bench):
     }""", runtime=None)
     assert bench.record(program).stdout == bench.bare(program).stdout
     assert [(f["kind"], f["bytes"]) for f in bench.faults()] == [("call-after-shutdown", 64)]
+
+
+@pytest.mark.parametrize("runtime", ["static", "shared"])
+def test_a_forked_child_gets_few_new_mappings_and_no_writable_code(bench, runtime):
+    done = bench.record(bench.compile(r"""
+    #include <fstream>
+    #include <string>
+    #include <sys/wait.h>
+    void show_code() {
+      std::ifstream maps("/proc/self/maps");
+      int code = 0, writable = 0;
+      for (std::string line; std::getline(maps, line);) {
+        code += line.find(" r-xp 00000000 00:00 0") != std::string::npos;
+        writable += line.find(" rwxp ") != std::string::npos;
+      }
+      std::printf("%d %d\n", code, writable);
+      std::fflush(stdout);
+    }
+    int main() {
+      MUST(cudaFree(nullptr));
+      show_code();
+      if (fork() == 0) show_code(), _exit(0);
+      wait(nullptr);
+    }""", runtime=runtime))
+    parents, parents_writable, childs, childs_writable = map(int, done.stdout.split())
+    assert 0 < childs - parents <= 8 and parents_writable == childs_writable == 0
