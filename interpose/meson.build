@@ -6,9 +6,10 @@ preload_part = {
   'include_directories': root_include,
   'pic': true,
   'gnu_symbol_visibility': 'inlineshidden',
-  # The stubs and patches carry no landing pads, so the library must not claim to.
+  # The stubs and patches carry no landing pads, so the library must not claim to. The generic tuning clears small
+  # structs with `rep stos`, which is slow to start.
   'cpp_args': ['-ffunction-sections', '-fdata-sections'] + line_tables_only +
-              cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none',
+              cpp.get_supported_arguments('-fcf-protection=none', '-mbranch-protection=none', '-mtune=skylake',
                                           '-Wno-missing-field-initializers'),
   'override_options': ['b_lto=false'] + one_unit,
 }

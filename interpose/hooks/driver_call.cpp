@@ -40,7 +40,7 @@ void DriverCall::tell_of_failure(const checks::UsedHandles& handles, Result resu
                          .current_context = result.code == kContextDestroyed ? bits_of(current_context_handle()) : 0});
 }
 
-void DriverCall::acquire(model::Acquisition what) {
+void DriverCall::acquire(model::Acquisition&& what) {
   if (what.address == 0) return;  // what a request for no bytes gives
   const bool is_plumbing = model::is_plumbing(what.resource);
   if (what.context == nullptr && what.resource != Resource::context) what.context = current_context(*this);

@@ -23,7 +23,8 @@ class DriverCall : public recorder::Call {
   // For any call but a release.
   void tell_of_failure(const checks::UsedHandles& handles, Result result);
 
-  void acquire(model::Acquisition what);
+  // In place: a copy would stall on the fresh stores.
+  void acquire(model::Acquisition&& what);
   void begin_release(Key key, checks::Release& release);
   void end_release(const checks::Release& release, model::Family family, Result result);
   void ran_out_of_memory(Resource resource, uint64_t request, int16_t device);

@@ -27,11 +27,11 @@ void conclude_unusual(DriverCall& call, Invocation& invocation, CUresult status)
     call.answer_pending_faults(result);
     if (result.outcome == Outcome::success) {
       invocation.succeeded(call);
-      if (status == CUDA_SUCCESS) call.tell(checks::Used{invocation.handles});
+      if (status == CUDA_SUCCESS) call.tell(checks::Used{invocation.used_handles()});
     } else {
       if (call.tracker().follows_order()) call.tell(checks::Refused{result});
       invocation.failed(call, result);
-      if (call.row.effect != Effect::releases) call.tell_of_failure(invocation.handles, result);
+      if (call.row.effect != Effect::releases) call.tell_of_failure(invocation.used_handles(), result);
     }
   });
 }

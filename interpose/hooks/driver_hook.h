@@ -8,6 +8,7 @@ namespace gpuleak::hooks {
 // call, for each hook that is frequent.
 class Invocation {
  public:
+  virtual checks::UsedHandles used_handles() const = 0;
   virtual void before(DriverCall& call) = 0;
   virtual CUresult forward() = 0;
   virtual bool done_unless_it_fails(const DriverCall& call) const = 0;
@@ -15,7 +16,6 @@ class Invocation {
   virtual void failed(DriverCall& call, Result result) = 0;
 
   uint64_t first_argument = 0;
-  checks::UsedHandles handles;
 
  protected:
   ~Invocation() = default;
@@ -27,11 +27,16 @@ class InvocationOf final : public Invocation {
   [[gnu::always_inline]] explicit InvocationOf(CUresult (*real)(Args...), Args... arguments)
       : real_(real), args_{{arguments}...} {
     if constexpr (sizeof...(Args) != 0) first_argument = bits_of(argument_at<0>(args_));
+  }
+
+  [[gnu::always_inline]] checks::UsedHandles used_handles() const override {
+    checks::UsedHandles used;
     if constexpr (Hook::kEffect == Effect::releases) {
-      add_all_but_first(arguments...);
+      args_.pass_to([&](const auto& /*released*/, const auto&... others) { add_handles(used, others...); });
     } else {
-      add_handles(handles, arguments...);
+      args_.pass_to([&](const auto&... each) { add_handles(used, each...); });
     }
+    return used;
   }
 
   void before(DriverCall& call) override { hook_.before(call, args_); }
@@ -41,8 +46,6 @@ class InvocationOf final : public Invocation {
   void failed(DriverCall& call, Result result) override { hook_.failed(call, args_, result); }
 
  private:
-  void add_all_but_first(const auto& /*released*/, const auto&... others) { add_handles(handles, others...); }
-
   CUresult (*real_)(Args...);
   Arguments<std::index_sequence_for<Args...>, Args...> args_;
   Hook hook_;
@@ -79,11 +82,10 @@ class Forwarding {
 [[gnu::always_inline]] inline CUresult follow_course_inline(Row& row, const void* origin, auto& invocation) {
   if (recorder::this_thread.busy || Forwarding::repeats(row, invocation.first_argument))
     return pass_on(row, invocation);
-  const checks::UsedHandles handles = invocation.handles;  // a copy, whose kinds the compiler keeps track of
   DriverCall call(row, origin);
   call.record([&] {
     if (call.recorder().devices.claim_sample(call.time())) sample_device_memory(call);
-    if (call.ask(checks::Screening{handles})) call.begin_use(invocation.handles);
+    if (call.ask(checks::Screening{invocation.used_handles()})) call.begin_use(invocation.used_handles());
     invocation.before(call);
   });
   const CUresult status = (Forwarding(row, invocation.first_argument), invocation.forward());
@@ -92,7 +94,7 @@ class Forwarding {
   } else if (checks::All::kHears<checks::Used> || !invocation.done_unless_it_fails(call)) {
     call.record([&] {
       invocation.succeeded(call);
-      call.tell(checks::Used{invocation.handles});
+      if constexpr (checks::All::kHears<checks::Used>) call.tell(checks::Used{invocation.used_handles()});
     });
   }
   return status;

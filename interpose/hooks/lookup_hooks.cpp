@@ -9,28 +9,28 @@ namespace gpuleak::hooks {
 namespace {
 
 // The name and version do not say which variant the driver chose; the address does.
-Row* row_defined_at(const void* address, std::string_view name) {
+Row* row_defined_at(const void* address, std::span<const uint16_t> variants) {
   const auto definer = loader::module_at(address);
   if (!definer) return nullptr;
   const loader::ElfImage image = definer->image();
-  const auto found = std::ranges::find_if(table(), [&](const Row& row) {
-    return std::string_view(row.name.text).starts_with(name) && image.find(row.name.text) == address;
-  });
-  return found != table().end() ? &*found : nullptr;
+  const auto found =
+      std::ranges::find_if(variants, [&](uint16_t row) { return image.find(table()[row].name.text) == address; });
+  return found != variants.end() ? &table()[*found] : nullptr;
 }
 
 }  // namespace
 
 void* wrap_entry_point(void* found, const char* name, int version, cuuint64_t flags) {
-  const auto is_variant = [&](const Row& row) { return loader::starts_with(row.name.text, name); };
-  if (found == nullptr || loader::is_ours(found) || std::ranges::none_of(table(), is_variant)) return found;
-  Row* row = row_defined_at(found, name);
+  if (found == nullptr || loader::is_ours(found)) return found;
+  const std::span<const uint16_t> variants = rows_starting_with(name);
+  if (variants.empty()) return found;
+  Row* row = row_defined_at(found, variants);
   if (row == nullptr) {
     // Another wrapper may have answered with a function of its own.
     const auto ask_driver = reinterpret_cast<PFN_cuGetProcAddress_v11030>(driver_function("cuGetProcAddress"));
     void* genuine = nullptr;
     if (ask_driver != nullptr && ask_driver(name, &genuine, version, flags) == CUDA_SUCCESS)
-      row = row_defined_at(genuine, name);
+      row = row_defined_at(genuine, variants);
   }
   return row != nullptr ? wrap(*row, found) : found;
 }

@@ -23,19 +23,24 @@ constexpr auto kRowsByName = [] {
   return rows;
 }();
 
-// -1 if no row has the name.
-constexpr int number_of_row(const char* name) {
-  for (size_t low = 0, high = kRowsByName.size(); low < high;) {
+// In kRowsByName: where this name is, or would be.
+constexpr size_t place_by_name(const char* name) {
+  size_t low = 0;
+  for (size_t high = kRowsByName.size(); low < high;) {
     const size_t middle = (low + high) / 2;
-    const int order = loader::compare(kNames[kRowsByName[middle]], name);
-    if (order == 0) return kRowsByName[middle];
-    if (order < 0) {
+    if (loader::compare(kNames[kRowsByName[middle]], name) < 0) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  return -1;
+  return low;
+}
+
+// -1 if no row has the name.
+constexpr int number_of_row(const char* name) {
+  const size_t place = place_by_name(name);
+  return place < kRowsByName.size() && loader::compare(kNames[kRowsByName[place]], name) == 0 ? kRowsByName[place] : -1;
 }
 
 #define RELEASE(name) static_assert(number_of_row(name) >= 0, "there is no row for " name);
@@ -89,6 +94,12 @@ struct SoleDefinition {
 Row* find_row(const char* name) {
   const int number = number_of_row(name);
   return number >= 0 ? &table()[static_cast<size_t>(number)] : nullptr;
+}
+
+std::span<const uint16_t> rows_starting_with(const char* name) {
+  const auto* first = kRowsByName.begin() + place_by_name(name);
+  return {first, std::find_if(first, kRowsByName.end(),
+                              [&](uint16_t row) { return !loader::starts_with(kNames[row], name); })};
 }
 
 void* resolve_target(Row& row, const void* caller) {

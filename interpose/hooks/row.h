@@ -49,6 +49,8 @@ struct alignas(64) Row {
 std::span<Row> table();
 // It calls nothing, so it serves before sanitizers have started.
 Row* find_row(const char* name);
+// The places in the table of the rows whose names begin so.
+std::span<const uint16_t> rows_starting_with(const char* name);
 
 // Null if nothing defines the function.
 void* resolve_target(Row& row, const void* caller);

@@ -41,7 +41,8 @@ struct Life {
   }
 };
 
-class Block {
+// On cache lines of its own, since its neighbours may be other threads'.
+class alignas(64) Block {
  public:
   uint64_t start() const { return start_.load(std::memory_order_relaxed); }
   uint64_t end() const { return start() + bytes_.load(std::memory_order_relaxed); }

@@ -4,27 +4,27 @@
 
 namespace gpuleak::model {
 
-Block* Blocks::add(Block* earlier, Subject subject, bool restored) {
-  if (is_numbered_by_context(subject.resource)) {
-    subject.address = address_of_number(subject.resource, subject.address);
-    subject.bytes = 1;
-  }
-  if (subject.bytes == 0) return nullptr;
+Block* Blocks::add(Block* earlier, const Subject& subject, bool restored) {
+  const bool is_number = is_numbered_by_context(subject.resource);
+  const uint64_t start = is_number ? address_of_number(subject.resource, subject.address) : subject.address;
+  const uint64_t bytes = is_number ? 1 : subject.bytes;
+  if (bytes == 0) return nullptr;
   note_change();
   if (earlier != nullptr) {
     const std::lock_guard lock(earlier->lock_);
-    if (!earlier->is_live() && earlier->start() == subject.address &&
-        earlier->end() == subject.address + subject.bytes) {
+    if (!earlier->is_live() && earlier->start() == start && earlier->end() == start + bytes) {
       if (!restored) return earlier->begin(subject), earlier;
       if (earlier->rare_ && earlier->rare_->life) earlier->rare_->life->ended = false;
       return earlier->set_live(true), earlier;
     }
   }
-  return insert(subject);
+  return insert(subject, start, bytes);
 }
 
-Block* Blocks::insert(const Subject& subject) {
-  const uint64_t end = subject.address + subject.bytes;
+Block* Blocks::insert(Subject subject, uint64_t start, uint64_t bytes) {
+  subject.address = start;
+  subject.bytes = bytes;
+  const uint64_t end = start + bytes;
   const std::lock_guard lock(lock_);
   if (index_.size() >= limit_) remove_long_dead();
   auto next = index_.upper_bound(subject.address);

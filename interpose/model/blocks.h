@@ -39,7 +39,7 @@ class Blocks {
   }
 
   // `earlier` is what the same key had last, if anything. With `restored`, the resource's release failed.
-  Block* add(Block* earlier, Subject subject, bool restored);
+  Block* add(Block* earlier, const Subject& subject, bool restored);
   void release(Block& block, Key key, Id stack, bool swept);
   // For a released one whose address has an owner that no hook saw.
   void forget(Block& block);
@@ -80,12 +80,12 @@ class Blocks {
     return address >= lowest_.load(std::memory_order_relaxed) && address < highest_.load(std::memory_order_relaxed);
   }
   [[gnu::noinline]] Found find_among_pieces(BlockCache& cache, uint64_t address);
-  // Evenly spaced values get different places.
-  static size_t place_of(uint64_t value) { return (value * 0x9e3779b97f4a7c15) >> 56; }
+  // Values that are a power of two apart, as equal buffers are, get different places.
+  static size_t place_of(uint64_t value) { return (value ^ value >> 8 ^ value >> 16 ^ value >> 24) % 256; }
   static Block*& large_place(BlockCache& cache, uint64_t address) { return cache.large[place_of(address >> 21)]; }
   static Block*& small_place(BlockCache& cache, uint64_t address) { return cache.small[place_of(address >> 8)]; }
   [[gnu::noinline]] Found search(BlockCache& cache, uint64_t address);
-  [[gnu::noinline]] Block* insert(const Subject& subject);
+  [[gnu::noinline]] Block* insert(Subject subject, uint64_t start, uint64_t bytes);
   Index::iterator remove(Index::iterator entry);
   void remove_long_dead();
   void note_change();

@@ -8,14 +8,17 @@
 namespace gpuleak::model {
 
 struct Context {
+  // A cache line each, since threads that use different shards change them at once.
+  struct alignas(64) Members : Link {};
+
   std::atomic<uint64_t> identity{0};  // 0 once destroyed; the object then waits to serve another context
   uint32_t number = 0;
   int16_t device = -1;
   // Tells its texture and surface numbers from those of other live contexts. A successor gets the same, so that a
   // number from before a reset is still recognised.
   int16_t numbering = -1;
-  Context* primary = nullptr;         // of a green context: the owner of all that is acquired under it, but for streams
-  std::array<Link, kShards> members;  // each under its shard's lock
+  Context* primary = nullptr;  // of a green context: the owner of all that is acquired under it, but for streams
+  std::array<Members, kShards> members;  // each under its shard's lock
 
   Context& owner() { return primary != nullptr ? *primary : *this; }
 };

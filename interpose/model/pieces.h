@@ -23,7 +23,7 @@ struct FormerUse {
   Access access;
 };
 
-class alignas(64) Piece : public Block {
+class Piece : public Block {
  public:
   // Null once the CUDA allocation around it is gone.
   Block* whole() const {
