@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <csignal>
+#include <new>
 
 #include "report/cli/arguments/parser.h"
 #include "report/cli/commands/commands.h"
 #include "report/cli/io/message.h"
+#include "report/system/memory.h"
 
 namespace {
 
@@ -21,6 +23,7 @@ void survive_closed_pipes() {
 
 int main(int argc, char** argv) {
   using namespace gpuleak;
+  report::exit_when_out_of_memory(report::kStatusNoVerdict);
   survive_closed_pipes();
   try {
     const cli::Request request = cli::parse_command_line(cli::all_commands(), {argv + std::min(argc, 1), argv + argc});
@@ -28,6 +31,8 @@ int main(int argc, char** argv) {
   } catch (const cli::LaunchError& error) {
     cli::print_message(error.what());
     return error.status;
+  } catch (const std::bad_alloc&) {
+    report::out_of_memory();
   } catch (const std::exception& error) {
     cli::print_message(error.what());
     return report::kStatusNoVerdict;

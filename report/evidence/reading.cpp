@@ -11,6 +11,7 @@
 #include "report/format/process_reader.h"
 #include "report/system/files.h"
 #include "report/system/host.h"
+#include "report/system/memory.h"
 
 namespace gpuleak::report {
 namespace {
@@ -64,6 +65,7 @@ void parse_into(Evidence& evidence, const std::string& text) try {
 }
 
 void read_into(Evidence& evidence, const std::string& file, bool may_be_pipe) {
+  const Activity activity("reading", file);
   evidence.file = file;
   std::error_code ignored;
   if (fs::is_other(file, ignored)) {
@@ -105,6 +107,7 @@ void collect_ledger(const fs::path& pointer, const Selection& selection) {
   // Only what proves to be a ledger of this run is ever removed.
   if (local.extension() != ".ledger" || !fs::is_regular_file(fs::symlink_status(local))) return;
   if (!is_ledger(read_start(local, kEnoughToTell)) || ledger::writer_is_alive(local.c_str())) return;
+  const Activity activity("reading", local.native());
   const std::string text = read_file(local, kLargestLedger);
   const record::Identity identity = parse_ledger(text).identity;
   if (!selection.includes(identity.run_id) || liveness_of(identity, false) != Liveness::gone) return;

@@ -3,6 +3,7 @@ report_libraries += static_library(
   files(
     'files.cpp',
     'host.cpp',
+    'memory.cpp',
   ),
   kwargs: report_folder,
 )

@@ -11,6 +11,7 @@ Check::Check(const AnalysisOptions& analysis, std::string baseline, Show show)
 }
 
 int Check::read(const std::vector<std::filesystem::path>& paths, const report::Selection& selection) {
+  const report::Activity activity = reporting_on(paths);
   return judge(loader_.load(paths, selection));
 }
 
@@ -24,6 +25,7 @@ Check::Result Check::run(const RunOptions& options) {
   const RunOutcome outcome = run_preloaded(options);
   const int own_status = shell_status(outcome.ending);
   if (!outcome.last) return {own_status, outcome};
+  const report::Activity activity = reporting_on({outcome.folder});
   report::Report result = loader_.load({outcome.folder}, outcome.selection);
   for (const std::string& sentence : outcome.unrecorded)
     result.problems.push_back({report::Cause::incomplete_record, sentence});

@@ -10,6 +10,7 @@ namespace gpuleak::cli {
 
 int diff_command(const Request& request) {
   Loader loader(with_progress(request.analysis));
+  const report::Activity activity("comparing", request.paths.at(0) + " with " + request.paths.at(1));
   const report::Report before = loader.load({request.paths.at(0)});
   const report::Report after = loader.load({request.paths.at(1)});
   report::RenderOptions options = request.render;

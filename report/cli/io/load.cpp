@@ -1,5 +1,7 @@
 #include "report/cli/io/load.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <deque>
 #include <future>
@@ -23,10 +25,12 @@ namespace {
 void gather(const std::vector<report::Entry>& entries, report::Gatherer& gatherer, Progress& progress) {
   const size_t window = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
   std::deque<std::future<report::Evidence>> ahead;
+  // What another thread frees is of no use to this one.
+  const std::launch policy = entries.size() == 1 ? std::launch::deferred : std::launch::async | std::launch::deferred;
   auto next = entries.begin();
   for (const report::Entry& entry : entries) {
     while (next != entries.end() && ahead.size() < window)
-      ahead.push_back(std::async(report::read_evidence, std::cref(*next++)));
+      ahead.push_back(std::async(policy, report::read_evidence, std::cref(*next++)));
     gatherer.add(ahead.front().get(), entry.in_folder);
     ahead.pop_front();
     progress.advance();
@@ -35,10 +39,17 @@ void gather(const std::vector<report::Entry>& entries, report::Gatherer& gathere
 
 }  // namespace
 
+report::Activity reporting_on(const std::vector<std::filesystem::path>& paths) {
+  const std::string first = paths.empty() ? "" : paths.front().string();
+  return {"reporting on", paths.size() > 1 ? fmt::format("{} (with {} more)", first, paths.size() - 1) : first};
+}
+
 Loader::Loader(AnalysisOptions options)
     : options_(std::move(options)), symbols_(report::open_file_symbols(options_.debug_folders, options_.source_root)) {
-  for (const std::string& file : options_.library_files)
+  for (const std::string& file : options_.library_files) {
+    const report::Activity activity("reading", file);
     libraries_.extend(report::read_text_file(file, report::kLargestSmallFile), file);
+  }
   for (const std::string& pattern : options_.own) {
     if (report::trim(pattern).empty())
       throw InputError("--own needs the name of a library or module, such as --own NCCL");
@@ -54,6 +65,7 @@ Loader::Loader(AnalysisOptions options)
     libraries_.name_wrapper(name);
   }
   for (const std::string& file : options_.suppression_files) {
+    const report::Activity activity("reading", file);
     std::ranges::move(report::parse_suppressions(report::read_text_file(file, report::kLargestSmallFile), file),
                       std::back_inserter(suppressions_));
   }

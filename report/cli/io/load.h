@@ -11,6 +11,7 @@
 #include "report/model/report.h"
 #include "report/policy/suppressions.h"
 #include "report/symbolise/symbols.h"
+#include "report/system/memory.h"
 
 namespace gpuleak::cli {
 
@@ -32,6 +33,9 @@ inline AnalysisOptions with_progress(AnalysisOptions options) {
   options.progress = true;
   return options;
 }
+
+// For as long as these are loaded, judged and shown.
+report::Activity reporting_on(const std::vector<std::filesystem::path>& paths);
 
 class Loader {
  public:

@@ -97,6 +97,7 @@ Terminal::Terminal() {
   handle(SIGCONT, resume);
   handle(SIGTSTP, pass_on);
   for (const int signal : kFatalSignals) handle(signal, pass_on);
+  std::at_quick_exit(leave);
   enter();
 }
 
