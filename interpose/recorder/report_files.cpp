@@ -17,6 +17,7 @@
 #include "report/format/announcement.h"
 #include "report/format/ledger_file.h"
 #include "report/format/process_json.h"
+#include "report/format/report_folder.h"
 
 namespace gpuleak::recorder {
 namespace {
@@ -30,7 +31,9 @@ bool prepare_folder() {
   const std::string& folder = options().folder;
   for (size_t slash = 0; !system::exists(folder) && slash != std::string::npos;) {
     slash = folder.find('/', slash + 1);
-    if (mkdir(folder.substr(0, slash).c_str(), kPrivate) != 0 && errno != EEXIST && slash == std::string::npos) {
+    if (slash != std::string::npos) {
+      mkdir(folder.substr(0, slash).c_str(), kPrivate);
+    } else if (const system::Undisturbed undisturbed; !make_report_folder(folder) && errno != EEXIST) {
       return false;
     }
   }

@@ -7,8 +7,10 @@
 
 #include "report/evidence/evidence.h"
 #include "report/format/input_error.h"
+#include "report/format/report_folder.h"
 #include "report/format/variables.h"
 #include "report/system/files.h"
+#include "report/system/memory.h"
 
 namespace gpuleak::report {
 namespace {
@@ -37,6 +39,7 @@ class Lister {
   explicit Lister(const Selection& selection) : selection_(selection) {}
 
   void add(const fs::path& path) {
+    const AllocationWatch watch;
     std::error_code error;
     if (fs::is_directory(path, error)) {
       const fs::directory_iterator probe(path, error);
@@ -45,7 +48,7 @@ class Lister {
             path,
             "holds no report: the preload never loaded, or no process used CUDA; check LD_PRELOAD and GPULEAK_DIR");
       }
-    } else if (!error) {
+    } else if (!error && path.filename() != kIgnoreFile) {
       add_file(path.has_parent_path() ? path.parent_path() : ".", path, false);
     }
     if (error == std::errc::no_such_file_or_directory) {
@@ -113,6 +116,7 @@ class Lister {
 }  // namespace
 
 std::vector<std::string> names_in(const fs::path& folder) {
+  const AllocationWatch watch;
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error))

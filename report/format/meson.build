@@ -17,6 +17,7 @@ format_lib = static_library(
   'live_process.cpp',
   'process_json.cpp',
   'process_reader.cpp',
+  'report_folder.cpp',
   'setting_lines.cpp',
   'singletons.cpp',
   'text_tools.cpp',

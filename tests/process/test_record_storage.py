@@ -62,7 +62,7 @@ def on_file_system(bench, fault, *arguments):
 
 
 def endings(folder):
-    return sorted(path.suffix for path in folder.iterdir())
+    return sorted(path.suffix for path in folder.glob("[!.]*"))
 
 
 def assert_unharmed_and_told(done, cause):
@@ -74,7 +74,7 @@ def assert_unharmed_and_told(done, cause):
 @pytest.mark.parametrize("fault", ["full", "full-later"])
 def test_a_full_disk_harms_nothing_and_passes_no_gate(bench, fault):
     assert_unharmed_and_told(on_file_system(bench, fault), "No space left")
-    assert any(bench.reports.iterdir())
+    assert endings(bench.reports)
     assert bench.gpuleak("report", "--fail-on", "never", bench.reports).returncode == 2
 
 
@@ -104,7 +104,7 @@ def test_a_lesser_file_system_still_gives_a_whole_report(bench, fault):
 
 def test_a_ledger_kept_off_a_network_folder_is_found_after_a_kill(bench):
     on_file_system(bench, "nfs", "true", "kill")
-    [pointer] = bench.reports.iterdir()
+    [pointer] = bench.reports.glob("[!.]*")
     try:
         assert [f["kind"] for f in bench.report()["findings"] if f["bytes"] == 777] == ["live-at-termination"]
     finally:

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "report/format/report_folder.h"
 #include "report/system/files.h"
 
 namespace gpuleak::cli {
@@ -19,6 +20,11 @@ namespace fs = std::filesystem;
 
 // Follows the path in a note that must stay while any rank lives.
 constexpr std::string_view kKeep("\0", 1);
+
+void make_private_folders(const fs::path& folder) {
+  fs::path so_far;
+  for (const fs::path& part : folder) mkdir((so_far /= part).c_str(), 0700);
+}
 
 // The home folder is the one place that most clusters' nodes share and that every rank can name.
 fs::path note_for(const Launch& launch) {
@@ -83,9 +89,10 @@ bool JobFolder::agree() {
   return true;
 }
 
-void make_private_folders(const fs::path& folder) {
-  fs::path so_far;
-  for (const fs::path& part : folder) mkdir((so_far /= part).c_str(), 0700);
+void make_named_folder(const fs::path& folder) {
+  const fs::path named = folder.has_filename() ? folder : folder.parent_path();
+  make_private_folders(named.parent_path());
+  make_report_folder(named);
 }
 
 }  // namespace gpuleak::cli

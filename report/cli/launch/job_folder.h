@@ -32,7 +32,7 @@ class JobFolder {
   std::optional<LockedFile> note_;
 };
 
-// Makes each missing part of the path, for its user alone. What goes wrong shows when the folder is used.
-void make_private_folders(const std::filesystem::path& folder);
+// Makes a report folder and each missing one above it. What goes wrong shows when the folder is used.
+void make_named_folder(const std::filesystem::path& folder);
 
 }  // namespace gpuleak::cli

@@ -2,6 +2,7 @@ report_libraries += static_library(
   'cli_launch',
   files(
     'child.cpp',
+    'discard.cpp',
     'exit_watch.cpp',
     'job_folder.cpp',
     'locked_file.cpp',

@@ -1,7 +1,6 @@
 #include "report/cli/launch/roster.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -18,6 +17,7 @@
 #include "report/cli/launch/job_folder.h"
 #include "report/evidence/evidence.h"
 #include "report/format/input_error.h"
+#include "report/format/report_folder.h"
 #include "report/format/variables.h"
 #include "report/system/files.h"
 #include "report/system/host.h"
@@ -30,7 +30,7 @@ namespace fs = std::filesystem;
 
 // False if something else has the name. Any other trouble shows when the folder is used.
 bool make_automatic_folder(const fs::path& folder, bool shared) {
-  if (mkdir(folder.c_str(), 0700) == 0 || errno != EEXIST) return true;
+  if (make_report_folder(folder) || errno != EEXIST) return true;
   std::error_code ignored;
   return shared && fs::is_directory(fs::symlink_status(folder, ignored)) && access(folder.c_str(), W_OK) == 0;
 }
@@ -60,9 +60,14 @@ Seconds rank_wait() {
       fmt::format("{} is '{}'; set it to a number of seconds, such as 30", variable::kRankWait.name, text));
 }
 
+bool is_roster_file(const fs::path& file) {
+  const fs::path extension = file.extension();
+  return extension == ".started" || extension == ".merged" || extension == ".closed";
+}
+
 Roster::Roster(const RunFolder& folder, Launch launch, Seconds wait)
     : launch_(std::move(launch)), rank_(launch_.rank.value_or(0)), wait_(wait), folder_(folder.path) {
-  if (!folder.automatic) make_private_folders(folder_);
+  if (!folder.automatic) make_named_folder(folder_);
   const std::string job = job_of(launch_, folder.automatic);
   // A job's name can come again, and in containers every run has the same pid.
   for (int attempt = 1; !presence_; ++attempt) {
@@ -117,7 +122,7 @@ Roster::Roll Roster::read_roll() const {
   const std::string prefix = run_ + ".";
   for (const std::string& name : report::names_in(folder_)) {
     if (!name.starts_with(prefix)) {
-      roll.other_files = true;
+      roll.other_files |= name != kIgnoreFile;
       continue;
     }
     const std::string_view rest = std::string_view(name).substr(prefix.size());

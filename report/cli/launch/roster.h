@@ -28,6 +28,9 @@ struct RunFolder {
 // $GPULEAK_RANK_WAIT. Throws InputError.
 Seconds rank_wait();
 
+// Whether wrappers meet through it. Such a file is no evidence.
+bool is_roster_file(const std::filesystem::path& file);
+
 class Roster {
  public:
   // Joins the first run of the job that is under way and lacks this rank, or else starts one. Throws InputError.

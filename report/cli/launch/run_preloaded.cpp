@@ -8,6 +8,7 @@
 
 #include "report/cli/io/message.h"
 #include "report/cli/launch/child.h"
+#include "report/cli/launch/discard.h"
 #include "report/cli/launch/job_folder.h"
 #include "report/cli/launch/preload_path.h"
 #include "report/cli/launch/roster.h"
@@ -118,7 +119,8 @@ RunOutcome run_preloaded(const RunOptions& options) {
     run.unrecorded.emplace_back(error.what());
   }
   run.folder = roster ? roster->folder() : folder.path;
-  run.folder_is_own = folder.automatic && !launch.has_peers();
+  run.folder_is_named = !folder.automatic;
+  run.folder_is_shared = launch.has_peers();
   // Other ranks may have begun, so what is there already says nothing to a rank.
   run.selection.needs_run_id = launch.rank.has_value();
   if (!launch.rank) {
@@ -135,7 +137,7 @@ RunOutcome run_preloaded(const RunOptions& options) {
     child = start_child(options.command, variables_for(options, run, preload.get(), witness), signals);
   } catch (const LaunchError&) {
     roster.reset();
-    if (run.folder_is_own) rmdir(run.folder.c_str());
+    discard_folder(run);
     throw;
   }
   const record::Identity identity = identity_of(child, options, launch, run.selection.run_id);

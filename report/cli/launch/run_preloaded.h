@@ -22,7 +22,8 @@ struct RunOutcome {
   report::Selection selection;          // for Loader::load({folder}, selection)
   bool last = true;                     // false in a rank's wrapper if another is going to report
   std::vector<std::string> unrecorded;  // what went wrong and is not in the folder, as sentences
-  bool folder_is_own = false;           // it was made for this command alone
+  bool folder_is_named = false;         // by the user
+  bool folder_is_shared = false;        // with other ranks' wrappers
 };
 
 // The command could not be started. `status` is a shell's: 127 if it was not found, else 126.

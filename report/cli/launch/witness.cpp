@@ -12,6 +12,7 @@
 #include <random>
 #include <utility>
 
+#include "report/cli/launch/job_folder.h"
 #include "report/format/announcement.h"
 #include "report/format/ledger_file.h"
 #include "report/format/variables.h"
@@ -78,9 +79,7 @@ void Witness::conclude(report::RunFile& run) {
   });
   stop_listening();
   run.losses = losses();
-  std::error_code ignored;
-  if (std::filesystem::create_directories(folder_, ignored))
-    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all, ignored);
+  make_named_folder(folder_);
 }
 
 // A survivor must not wait at a queue that nobody reads, and a last SIGIO must not be taken for another's signal.
