@@ -67,6 +67,12 @@ void UsageBook::close(Account& account) {
   for (size_t kind = 0; kind < kResourceKinds; ++kind) post(account.unposted[kind], totals_[kind]);
 }
 
+uint64_t UsageBook::live_count() const {
+  int64_t count = 0;
+  for (const Total& total : totals_) count += total.count.load(std::memory_order_relaxed);
+  return static_cast<uint64_t>(std::max<int64_t>(count, 0));
+}
+
 uint64_t UsageBook::bytes_on(Resource resource, int16_t device) {
   uint64_t bytes = 0;
   const std::lock_guard lock(mutex_);

@@ -74,6 +74,8 @@ class UsageBook {
   void close(Account& account);
 
   ProgressMeter& progress() { return progress_; }
+  // Of all resources, as far as the threads have posted them.
+  uint64_t live_count() const;
   uint64_t bytes_on(Resource resource, int16_t device);
   // The largest holders, and the total of each resource.
   void describe_holders(ledger::OutOfMemory& into);

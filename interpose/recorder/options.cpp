@@ -12,7 +12,7 @@
 #include "interpose/loader/lookup.h"
 #include "interpose/system/files.h"
 #include "report/format/live_process.h"
-#include "report/format/variables.h"
+#include "report/format/text_tools.h"
 
 namespace gpuleak::recorder {
 namespace {
@@ -52,6 +52,7 @@ Options read_options() {
   read.run_id = value_of(variable::kRunId.name);
   read.run_socket = value_of(variable::kRunSocket.name);
   read.search_ms = value_of(variable::kSearchMs.name);
+  read.stacks = value_of(variable::kStacks.name);
   read.started_by_run = value_of(variable::kRunParent.name) == std::to_string(getppid());
   read.pools = flag(variable::kPools.name, false);
   read.tensors = read.pools || flag(variable::kTensors.name, false);
@@ -67,6 +68,15 @@ Options read_options() {
 bool is_interactive_shell() { return isatty(STDIN_FILENO) != 0 && LiveProcess::self().is_interactive_shell(); }
 
 }  // namespace
+
+std::optional<uint32_t> chosen_limit(const variable::Variable& variable, const std::string& typed, uint32_t example) {
+  const auto limit = report::whole_number<uint32_t>(typed);
+  if (!limit && !typed.empty()) {
+    system::say(std::string(variable.name) + " is '" + typed +
+                "', so the usual limit holds; set it to a whole number, such as " + std::to_string(example));
+  }
+  return limit;
+}
 
 bool means_off(const char* value) {
   return std::ranges::any_of(std::array{"0", "no", "off", "false"},

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "report/format/launcher.h"
+#include "report/format/variables.h"
 
 namespace gpuleak::recorder {
 
@@ -13,7 +14,9 @@ struct Options {
   std::string temporary_folder;
   std::string run_id;
   std::string run_socket;
-  std::string search_ms;  // as typed, so that only a process that searches complains of it
+  // These two are as typed, so that only a process that needs one complains of it.
+  std::string search_ms;
+  std::string stacks;
   bool started_by_run = false;
   bool pools = false;
   bool tensors = false;  // also with `pools`
@@ -27,6 +30,9 @@ struct Options {
 
 // The first call reads the environment.
 const Options& options();
+
+// Nothing if it is not set, or is no whole number, which is then said. `example` is a value that would do.
+std::optional<uint32_t> chosen_limit(const variable::Variable& variable, const std::string& typed, uint32_t example);
 
 // Of a switch's value.
 bool means_off(const char* value);

@@ -14,6 +14,14 @@
 #include "report/format/process_json.h"
 
 namespace gpuleak::recorder {
+namespace {
+
+// The ledger takes a limit of 0 for one that was not reached.
+uint32_t stack_limit() {
+  return std::max(chosen_limit(variable::kStacks, options().stacks, 1'000'000).value_or(stack::kUsualStackLimit), 1U);
+}
+
+}  // namespace
 
 constinit Recorder::Place Recorder::plain_place_;
 constinit std::atomic<Recorder::Place*> Recorder::place_{&plain_place_};
@@ -27,7 +35,7 @@ Recorder::Recorder(bool libunwind)
       ledger(files.storage()),
       tracker(ledger, system::precise_now, options().order, options().tensors),
       vmm_memory(tracker, system::is_marked_descriptor),
-      stacks(ledger),
+      stacks(ledger, {stack_limit(), [this] { return tracker.usage().live_count(); }}),
       devices(ledger),
       reserves(ledger),
       resident_memory(ledger),
@@ -85,6 +93,7 @@ Recorder* Recorder::start() {
 
 void Recorder::forget() {
   Place& place = *place_;
+  if (!place.claimed) return;  // the kernel has wiped it, and a store would cost a page
   place.recorder = nullptr;
   place.claimed = place.settled = false;
 }

@@ -32,13 +32,26 @@ ThreadState& Threads::add_this_thread() {
     spare_.back()->generation = generation_;
     spare_.back()->worker.number = static_cast<uint32_t>(all_.size());
   }
-  ThreadState& state = *spare_.back();
-  spare_.pop_back();
+  ThreadState& state = take_spare(own_thread_pointer());
   state.stored->id = state.thread.id = static_cast<uint32_t>(syscall(SYS_gettid));
-  state.thread_pointer = own_thread_pointer();
+  state.has_ended = false;
   ++state.thread.account.progress.turns;
   if (key_) pthread_setspecific(*key_, &state);
   this_thread.state = &state;
+  return state;
+}
+
+// A new thread often gets the stack of one that has ended, and then finds its own stacks among those remembered.
+ThreadState& Threads::take_spare(uintptr_t thread_pointer) {
+  constexpr size_t kMostCompared = 256;
+  const auto latest = std::span(spare_).last(std::min(spare_.size(), kMostCompared));
+  if (const auto same = std::ranges::find(latest, thread_pointer, &ThreadState::thread_pointer); same != latest.end())
+    std::swap(*same, spare_.back());
+  ThreadState& state = *spare_.back();
+  spare_.pop_back();
+  // It reads all its places at once, which is safe only on the stack where they were found.
+  if (state.thread_pointer != thread_pointer) state.workspace.python_memo.reset();
+  state.thread_pointer = thread_pointer;
   return state;
 }
 
@@ -46,7 +59,7 @@ std::map<uint32_t, uintptr_t> Threads::thread_pointers() {
   std::map<uint32_t, uintptr_t> pointers;
   const std::lock_guard lock(mutex_);
   for (const ThreadState& state : all_) {
-    if (state.thread_pointer != 0) pointers[state.thread.id] = state.thread_pointer;
+    if (!state.has_ended) pointers[state.thread.id] = state.thread_pointer;
   }
   return pointers;
 }
@@ -62,10 +75,9 @@ void Threads::remove_thread(void* state) {
   ledger::publish(leaving.stored->call, 0);
   leaving.retry = {};
   leaving.checks = {};
-  leaving.workspace.memo.clear();
   {
     const std::lock_guard lock(threads.mutex_);
-    leaving.thread_pointer = 0;
+    leaving.has_ended = true;
     threads.spare_.push_back(&leaving);
   }
   this_thread.busy = false;

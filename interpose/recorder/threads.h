@@ -26,7 +26,8 @@ struct Retry {
 struct ThreadState {
   Threads* owner = nullptr;
   ledger::Thread* stored = nullptr;
-  uintptr_t thread_pointer = 0;  // 0 once the thread has ended
+  uintptr_t thread_pointer = 0;
+  bool has_ended = false;
   uint32_t generation = 0;
   uint32_t brief_calls_left = 0;
   model::Context* context = nullptr;  // the latest that was current
@@ -64,6 +65,7 @@ class Threads {
 
  private:
   ThreadState& add_this_thread();
+  ThreadState& take_spare(uintptr_t thread_pointer);
   static void remove_thread(void* state);
 
   ledger::Ledger& ledger_;

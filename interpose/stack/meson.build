@@ -9,6 +9,7 @@ stack_lib = static_library(
   'python_strings.cpp',
   'stack_depot.cpp',
   'stack_memo.cpp',
+  'stack_store.cpp',
   'unwinder.cpp',
   dependencies: [loader_dep, ledger_dep],
   kwargs: preload_part,

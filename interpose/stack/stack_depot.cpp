@@ -14,11 +14,6 @@ bool is_cell(std::string_view file) {
   return file.starts_with("<ipython-input-") || file.find("/ipykernel_") != std::string_view::npos;
 }
 
-template <class Item>
-std::string_view as_text(std::span<const Item> items) {
-  return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
-}
-
 }  // namespace
 
 Id StackDepot::capture(Workspace& workspace, Id call, Id lent_frames) {
@@ -34,7 +29,14 @@ Id StackDepot::capture(Workspace& workspace, Id call, Id lent_frames) {
     asm volatile("" : "+r"(stack));  // no tail call, since `frame` must stay
     return stack;
   }
-  const Id native = native_frames(workspace, frame);
+  if (StackMemo::Entry* known = workspace.memo.recall(frame)) [[likely]] {
+    if (known->call != call) [[unlikely]] {
+      known->stack = join(workspace, call, known->frames, 0);
+      known->call = call;
+    }
+    return known->stack;
+  }
+  const Id native = unwind_and_remember(workspace, frame);
   // The interpreter may have been found only now.
   return join(workspace, call, native, python_frames(workspace));
 }
@@ -52,16 +54,16 @@ Id StackDepot::capture_with_python(Workspace& workspace, Id call, Id lent_frames
   const Id native = native_frames(workspace, frame);
   const Id python = capture_python(workspace, interpreter);
   const Id stack = join(workspace, call, native, python != 0 ? python : lent_frames);
-  const std::span<const StackMemo::Word> words = workspace.memo.words_of(frame, native);
-  if (words.empty()) return stack;
+  const StackMemo::Entry* pattern = workspace.memo.recall(frame);
+  if (pattern == nullptr) return stack;
   if (!workspace.python_memo) workspace.python_memo = std::make_unique<PythonMemo>();
-  workspace.python_memo->remember(place, words, python_.own_code(), stack);
+  workspace.python_memo->remember(place, pattern->words, python_.own_code(), stack);
   return stack;
 }
 
 inline Id StackDepot::native_frames(Workspace& workspace, const void* frame) {
-  const Id native = workspace.memo.recall(frame);
-  return native != 0 ? native : unwind_and_remember(workspace, frame);
+  const StackMemo::Entry* known = workspace.memo.recall(frame);
+  return known != nullptr ? known->frames : unwind_and_remember(workspace, frame);
 }
 
 inline Id StackDepot::join(Workspace& workspace, Id call, Id native, Id python) {
@@ -97,14 +99,14 @@ Id StackDepot::intern_native(Workspace& workspace, std::span<void* const> addres
   modules_.translate(addresses, workspace.frames);
   const std::span<const ledger::NativeFrame> frames = workspace.frames;
   const bool truncated = frames.size() > kMostFrames || addresses.size() == workspace.addresses.size();
-  return intern_frames<ledger::NativeFrames>(frames.first(std::min(frames.size(), kMostFrames)), truncated);
+  return store_.frames(frames.first(std::min(frames.size(), kMostFrames)), truncated);
 }
 
 Id StackDepot::capture_python(Workspace& workspace, const python::Interpreter& interpreter) {
   const std::span<const python::RawFrame> raw =
       std::span(workspace.python_frames).first(interpreter.walk(workspace.python_frames));
   if (raw.empty()) return 0;
-  const uint64_t digest = std::hash<std::string_view>{}(as_text(raw));
+  const uint64_t digest = std::hash<std::string_view>{}(key_of(raw));
   Workspace::RecentPython& recent = workspace.recent_python[digest % workspace.recent_python.size()];
   if (recent.digest == digest) return recent.frames;
   {
@@ -119,35 +121,18 @@ Id StackDepot::capture_python(Workspace& workspace, const python::Interpreter& i
     workspace.met_cell |= is_cell(frame.file) && ledger_.known_text(frame.file) == 0;
     frames.push_back({ledger_.text(frame.file), ledger_.text(frame.function), frame.line, frame.entry});
   }
-  recent = {digest, intern_frames<ledger::PythonFrames, ledger::PythonFrame>(frames, raw.size() == kMostFrames)};
+  recent = {digest, store_.frames(frames, raw.size() == kMostFrames)};
   const std::lock_guard lock(mutex_);
   if (python_digests_.size() >= kMostPythonDigests) python_digests_.clear();
   python_digests_.emplace(digest, recent.frames);
   return recent.frames;
 }
 
-template <class Record, class Frame>
-Id StackDepot::intern_frames(std::span<const Frame> frames, bool truncated) {
-  const std::lock_guard lock(mutex_);
-  if (const auto known = frame_lists_.find(as_text(frames)); known != frame_lists_.end()) return known->second;
-  const auto stored =
-      ledger_.append(Record{{}, static_cast<uint32_t>(frames.size()), truncated}, std::as_bytes(frames));
-  frame_lists_.emplace(std::string_view(reinterpret_cast<const char*>(stored.record + 1), frames.size_bytes()),
-                       stored.id);
-  return stored.id;
-}
-
-void StackDepot::replace_recent(Workspace& workspace, Workspace::Recent& recent, const std::array<Id, 3>& parts) {
+void StackDepot::replace_recent(Workspace& workspace, Workspace::Recent& recent, const StackStore::Parts& parts) {
   if (workspace.displaced.size() >= kMostDisplaced) workspace.displaced.clear();
   if (recent.stack != 0) workspace.displaced.try_emplace(recent.parts, recent.stack);
-  if (const auto known = workspace.displaced.find(parts); known != workspace.displaced.end()) {
-    recent = {parts, known->second};
-    return;
-  }
-  const std::lock_guard lock(mutex_);
-  Id& id = stacks_[parts];
-  if (id == 0) id = ledger_.append(ledger::Stack{{}, parts[0], parts[1], parts[2]}).id;
-  recent = {parts, id};
+  const auto known = workspace.displaced.find(parts);
+  recent = {parts, known != workspace.displaced.end() ? known->second : store_.stack(parts)};
 }
 
 }  // namespace gpuleak::stack

@@ -1,4 +1,4 @@
-// Takes the calling thread's stack, native and Python, and stores each distinct one once.
+// Takes the calling thread's stack, native and Python, as cheaply as it can.
 #pragma once
 #include <memory>
 #include <optional>
@@ -6,10 +6,9 @@
 #include "interpose/stack/interpreter_finder.h"
 #include "interpose/stack/module_map.h"
 #include "interpose/stack/python_memo.h"
+#include "interpose/stack/stack_store.h"
 
 namespace gpuleak::stack {
-
-using ledger::Id;
 
 constexpr size_t kMostFrames = 128;
 constexpr size_t kMostOwnFrames = 16;
@@ -17,7 +16,7 @@ constexpr size_t kMostOwnFrames = 16;
 // One thread's caches, and buffers that would not fit a small stack.
 struct Workspace {
   struct Recent {
-    std::array<Id, 3> parts{};
+    StackStore::Parts parts{};
     Id stack = 0;
   };
   struct RecentPython {
@@ -30,7 +29,7 @@ struct Workspace {
   StackMemo memo;
   std::unique_ptr<PythonMemo> python_memo;  // only a thread that runs Python needs one
   std::array<Recent, 256> recent;
-  std::map<std::array<Id, 3>, Id> displaced;  // from `recent`, so that two busy stacks never need the depot's lock
+  std::map<StackStore::Parts, Id> displaced;  // from `recent`, so that two busy stacks never need the store's lock
   std::array<RecentPython, 128> recent_python;
   std::array<void*, kMostFrames + kMostOwnFrames> addresses{};
   std::vector<ledger::NativeFrame> frames;
@@ -41,7 +40,8 @@ struct Workspace {
 
 class StackDepot {
  public:
-  explicit StackDepot(ledger::Ledger& ledger) : ledger_(ledger), python_(ledger), modules_(ledger) {}
+  StackDepot(ledger::Ledger& ledger, StackStore::Limit limit)
+      : ledger_(ledger), python_(ledger), modules_(ledger), store_(ledger, std::move(limit)) {}
 
   // `call` is the text that names the hooked function. `lent_frames` serve a thread that runs no Python.
   [[gnu::noinline]] Id capture(Workspace& workspace, Id call, Id lent_frames = 0);
@@ -64,18 +64,15 @@ class StackDepot {
   Id intern_native(Workspace& workspace, std::span<void* const> addresses);
   [[gnu::noinline]] Id capture_python(Workspace& workspace, const python::Interpreter& interpreter);
   [[gnu::noinline]] void replace_recent(Workspace& workspace, Workspace::Recent& recent,
-                                        const std::array<Id, 3>& parts);
-  template <class Record, class Frame>
-  Id intern_frames(std::span<const Frame> frames, bool truncated);
+                                        const StackStore::Parts& parts);
 
   ledger::Ledger& ledger_;
   std::atomic<uint64_t> unloads_{0};
   InterpreterFinder python_;
   ModuleMap modules_;
+  StackStore store_;
   std::mutex mutex_;
-  std::unordered_map<std::string_view, Id> frame_lists_;
   std::unordered_map<uint64_t, Id> python_digests_;
-  std::map<std::array<Id, 3>, Id> stacks_;
 };
 
 }  // namespace gpuleak::stack

@@ -105,16 +105,7 @@ void StackMemo::remember(const void* frame, uint32_t stack, std::vector<Word> wo
   while (words.size() % kWordsPerStep != 0) words.push_back(words.back());
   const size_t way = set.oldest++ % kWays;
   set.frames[way] = frame;
-  set.entries[way] = {stack, std::move(words)};
-}
-
-std::span<const StackMemo::Word> StackMemo::words_of(const void* frame, uint32_t stack) const {
-  const Set& set = sets_[set_of(frame)];
-  for (size_t way = 0; way < kWays; ++way) {
-    const Entry& entry = set.entries[way];
-    if (set.frames[way] == frame && entry.stack == stack && holds(entry.words)) return entry.words;
-  }
-  return {};
+  set.entries[way] = {.frames = stack, .words = std::move(words)};
 }
 
 void StackMemo::clear() {

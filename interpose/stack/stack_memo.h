@@ -2,7 +2,8 @@
 //
 // A stack is remembered by where it ends, with the place and value of each saved return address. If the innermost
 // matches, that frame's size is known, so the next place is right too, and so on outward. A frame of varying size
-// (alloca) breaks that chain, so its saved frame pointer is checked as well.
+// (alloca) breaks that chain, so its saved frame pointer is checked as well. None of that depends on the thread, so
+// what one has remembered serves the next that gets its stack.
 #pragma once
 #include <array>
 #include <cstdint>
@@ -23,17 +24,22 @@ class StackMemo {
     std::vector<void*> return_addresses;  // from the caller of `frame`'s function outward
   };
 
-  // `frame` is __builtin_frame_address(0) of the function that wants its callers. 0 if the stack is not known.
-  __attribute__((no_sanitize("address", "thread"))) uint32_t recall(const void* frame) const {
-    const Set& set = sets_[set_of(frame)];
-    for (size_t way = 0; way < kWays && set.frames[way] != nullptr; ++way) {
-      if (set.frames[way] == frame && holds(set.entries[way].words)) return set.entries[way].stack;
-    }
-    return 0;
-  }
+  struct Entry {
+    uint32_t frames = 0;
+    // For the caller, who thereby saves a look-up: the latest call that was made with these frames, and that stack.
+    uint32_t call = 0;
+    uint32_t stack = 0;
+    std::vector<Word> words;
+  };
 
-  // Of a stack that it has just recalled or remembered; otherwise empty.
-  std::span<const Word> words_of(const void* frame, uint32_t stack) const;
+  // `frame` is __builtin_frame_address(0) of the function that wants its callers. Null if the stack is not known.
+  __attribute__((no_sanitize("address", "thread"))) Entry* recall(const void* frame) {
+    Set& set = sets_[set_of(frame)];
+    for (size_t way = 0; way < kWays && set.frames[way] != nullptr; ++way) {
+      if (set.frames[way] == frame && holds(set.entries[way].words)) return &set.entries[way];
+    }
+    return nullptr;
+  }
 
   // Finding a pattern costs many unwinds, so it is only worth it for a stack that keeps coming back.
   bool worth_a_pattern(uint32_t stack);
@@ -46,10 +52,6 @@ class StackMemo {
   static constexpr size_t kWays = 8;
   static constexpr size_t kWordsPerStep = 4;  // a list is padded to a multiple of this
 
-  struct Entry {
-    uint32_t stack = 0;
-    std::vector<Word> words;
-  };
   struct Set {
     std::array<const void*, kWays> frames{};
     std::array<Entry, kWays> entries;

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <string_view>
 #include <tuple>
 #include <vector>
 
 #include "report/format/live_process.h"
+#include "report/format/text_tools.h"
 #include "report/format/variables.h"
 
 namespace gpuleak {
@@ -56,13 +56,7 @@ std::string_view value_of(const char* name) {
   return value != nullptr ? value : "";
 }
 
-std::optional<int32_t> number(const char* name) {
-  const std::string_view text = value_of(name);
-  int32_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value < 0) return std::nullopt;
-  return value;
-}
+std::optional<int32_t> number(const char* name) { return report::whole_number<int32_t>(value_of(name)); }
 
 std::optional<int32_t> first_number(const std::array<const char*, 2>& names) {
   const auto first = number(names[0]);

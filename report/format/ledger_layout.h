@@ -55,7 +55,9 @@ struct alignas(kGranule) Header {
   uint8_t order_unchecked;
   uint8_t kernel_arguments_unseen;
   uint8_t pools_tracked;
-  std::array<uint8_t, 45> unused;
+  uint8_t unused_byte;
+  uint32_t stack_limit;  // 0 until it is reached
+  std::array<uint8_t, 40> unused;
   std::array<Peak, kResourceSlots> peaks;
 };
 
@@ -136,13 +138,16 @@ struct PythonFrame {
   uint32_t entry;
 };
 
+// Why outer frames are missing.
+enum class Cut : uint32_t { none, too_deep, past_limit };
+
 // Followed by `count` frames.
 template <Type kFramesType>
 struct Frames {
   static constexpr Type kType = kFramesType;
   Prefix prefix;
   uint32_t count;
-  uint32_t truncated;
+  Cut cut;
 };
 using NativeFrames = Frames<Type::native_frames>;
 using PythonFrames = Frames<Type::python_frames>;

@@ -77,6 +77,7 @@ class Reader {
     process_.order_unchecked = header.order_unchecked != 0;
     process_.kernel_arguments_unseen = header.kernel_arguments_unseen != 0;
     process_.ipc_dropped = header.ipc_dropped;
+    process_.stack_limit = header.stack_limit;
     for (size_t kind = 0; kind < kResourceKinds; ++kind) {
       const ledger::Peak& peak = header.peaks.at(kind);
       if (peak.usage.count != 0) process_.peaks.push_back({static_cast<Resource>(kind), peak.usage, peak.time});
@@ -347,13 +348,15 @@ class Reader {
     result.call = view_.text(stored.call);
     if (stored.native != 0) {
       const auto native = view_.get<ledger::NativeFrames>(stored.native);
-      result.truncated = native.truncated != 0;
+      result.truncated = native.cut != ledger::Cut::none;
+      result.shortened = native.cut == ledger::Cut::past_limit;
       for (const auto& frame : view_.items<ledger::NativeFrames, ledger::NativeFrame>(stored.native, native.count)) {
         result.frames.push_back({module(static_cast<Id>(frame.module)), frame.address});
       }
     }
     if (stored.python != 0) {
       const auto python = view_.get<ledger::PythonFrames>(stored.python);
+      if (python.cut == ledger::Cut::past_limit) result.truncated = result.shortened = true;
       for (const auto& frame : view_.items<ledger::PythonFrames, ledger::PythonFrame>(stored.python, python.count)) {
         result.python.push_back({view_.text(frame.file), view_.text(frame.function), frame.line, frame.entry != 0});
       }

@@ -66,6 +66,7 @@ struct Stack {
   std::vector<Frame> frames;
   std::vector<PythonFrame> python;
   bool truncated = false;
+  bool shortened = false;  // for the limit on distinct stacks, so it stands for all that begin alike
 };
 
 // A test, or a named scope of gpuleak.h, during which CUDA was called.
@@ -347,6 +348,7 @@ struct Process {
   bool kernel_arguments_unseen = false;  // the driver did not describe some
   // Modules with a static runtime whose calls after shutdown could not be watched: stripped, or patching is off.
   std::vector<std::string> late_calls_unseen;
+  uint32_t stack_limit = 0;           // on distinct stacks, if it was reached
   std::string reach_doubt;            // why the search at the exit left some reach unknown
   std::string holder_search_failure;  // the exception that ended a search among Python's objects
   bool death_test = false;            // a child that a test started in order to see it die

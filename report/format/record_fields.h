@@ -39,6 +39,7 @@ struct Fields {
     io.required("frames", stack.frames);
     io.required("python", stack.python);
     io("truncated", stack.truncated);
+    io.if_set("shortened", stack.shortened);
   }
 
   static void fields(auto& io, Is<Test> auto& test) {
@@ -323,6 +324,7 @@ struct Fields {
     io.if_set("order_unchecked", process.order_unchecked);
     io.if_set("kernel_arguments_unseen", process.kernel_arguments_unseen);
     io("late_calls_unseen", process.late_calls_unseen);
+    io.if_set("stack_limit", process.stack_limit);
     io.if_set("reach_doubt", process.reach_doubt);
     io.if_set("holder_search_failure", process.holder_search_failure);
     io.if_set("death_test", process.death_test);

@@ -30,6 +30,9 @@ constexpr Variable kUnwinder{"GPULEAK_UNWINDER", "glibc",
 constexpr Variable kSearchMs{"GPULEAK_SEARCH_MS", "",
                              "How many milliseconds the [search for pointers](reach.md#the-search) at exit may take. "
                              "The default is 50, and 1,000 more for each GiB of heap"};
+constexpr Variable kStacks{"GPULEAK_STACKS", "",
+                           "How many [distinct stacks](recording.md#many-stacks) are kept whole, beyond one for each "
+                           "live resource. The default is 250000"};
 constexpr Variable kLibrary{"GPULEAK_LIBRARY", "",
                             "The preload that the `gpuleak` command uses, if not the one that is installed beside it"};
 constexpr Variable kRankWait{"GPULEAK_RANK_WAIT", "",
@@ -55,8 +58,8 @@ constexpr Variable kAdded{"GPULEAK_ADDED", "", ""};
 constexpr const char* kJaxAllocator = "XLA_PYTHON_CLIENT_ALLOCATOR";
 constexpr const char* kJaxWithoutPool = "cuda_async";
 
-inline constexpr std::array kAll{kDir,        kPools,    kTensors,   kPatch,     kOrder,    kFollow, kQuiet,
-                                 kLedgerDir,  kUnwinder, kSearchMs,  kLibrary,   kRankWait, kAlone,  kAutoDir,
-                                 kMarkedRank, kRunId,    kRunParent, kRunSocket, kAdded};
+inline constexpr std::array kAll{kDir,       kPools,      kTensors,  kPatch,     kOrder,     kFollow,   kQuiet,
+                                 kLedgerDir, kUnwinder,   kSearchMs, kStacks,    kLibrary,   kRankWait, kAlone,
+                                 kAutoDir,   kMarkedRank, kRunId,    kRunParent, kRunSocket, kAdded};
 
 }  // namespace gpuleak::variable

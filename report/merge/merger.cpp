@@ -5,10 +5,14 @@
 #include <algorithm>
 #include <csignal>
 
+#include "report/format/variables.h"
+#include "report/model/phrases.h"
 #include "report/rules/consequences.h"
 #include "report/rules/rules.h"
 #include "report/symbolise/names.h"
+#include "report/system/memory.h"
 #include "report/text/ranges.h"
+#include "report/text/words.h"
 
 namespace gpuleak::report {
 namespace {
@@ -61,14 +65,30 @@ void mark_first_failure(std::vector<Process>& processes) {
   }
 }
 
+// Owners, suppressions and baselines all go by the outer frames.
+bool rests_on_shortened_stack(const record::Process& process) {
+  const auto is_short = [&](std::optional<record::StackIndex> stack) {
+    return stack && process.stacks.at(*stack).shortened;
+  };
+  const auto may_leak = [&](const record::Holding& one) {
+    return is_short(one.stack) && !one.kept && !row_of(one.resource).one_per_process;
+  };
+  const auto is_at_fault = [&](const record::Incident& one) {
+    return is_short(one.offending) || is_short(one.acquired);
+  };
+  return std::ranges::any_of(process.holdings, may_leak) || std::ranges::any_of(process.incidents, is_at_fault);
+}
+
 }  // namespace
 
 void Merger::add(const record::Process& process, const Fate& fate) {
+  const AllocationWatch watch;
   const ProcessView view(process, fate, static_cast<ProcessIndex>(report_.processes.size()), origins_);
   add_presence(process.identity);
   add_remarks(process);
   memory_.add(view, report_.processes.emplace_back(describe(view)));
   pools_.add(view);
+  if (process.stack_limit != 0) add_stack_limit(process);
 
   Observations observations = apply_rules(view);
   if (std::string fault = untold_gpu_fault(view, observations); !fault.empty()) remarks_.insert(std::move(fault));
@@ -105,6 +125,18 @@ void Merger::add_remarks(const record::Process& process) {
     remarks_.insert(fmt::format("the frames of Python {} cannot be read, so only native frames are shown",
                                 process.python_unsupported));
   }
+}
+
+void Merger::add_stack_limit(const record::Process& process) {
+  const std::string fact = fmt::format("had more than {}, so later ones kept only their innermost frames",
+                                       format_count(process.stack_limit, "distinct stack"));
+  const std::string remedy = fmt::format("a higher {} keeps them whole", variable::kStacks.name);
+  if (!rests_on_shortened_stack(process)) {
+    remarks_.insert(fmt::format("a process {}; that can blur growth, and {}", fact, remedy));
+    return;
+  }
+  add_problem(Cause::incomplete_record, fmt::format("{} {}, which may not tell whose a leak or fault is; {}",
+                                                    format_process(report_.processes.back()), fact, remedy));
 }
 
 void Merger::find_missing_ranks() {

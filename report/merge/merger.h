@@ -29,6 +29,7 @@ class Merger {
   };
 
   void add_remarks(const record::Process& process);
+  void add_stack_limit(const record::Process& process);
   void find_missing_ranks();
 
   Origins origins_;

@@ -88,6 +88,26 @@ def test_every_stack_is_exact(bench, flags, unwinder):
     assert len(wanted) > 20 and recorded == wanted
 
 
+@pytest.mark.parametrize("at_once", [1, 8])
+def test_threads_that_inherit_a_stack_keep_their_own_callers(bench, at_once):
+    bench.record(bench.compile(r"""
+    #include <pthread.h>
+    #include <vector>
+    __attribute__((noinline)) void create() { cudaEvent_t event; MUST(cudaEventCreate(&event)); }
+    template <int kStart> void* start(void*) { create(); return (void*)(long)kStart; }
+    int main(int, char** words) {
+      std::vector<pthread_t> threads(atoi(words[1]));
+      for (int made = 0; made < 480;) {
+        for (pthread_t& thread : threads)
+          MUST(pthread_create(&thread, nullptr, made++ % 3 ? start<1> : start<2>, nullptr));
+        for (pthread_t thread : threads) MUST(pthread_join(thread, nullptr));
+      }
+    }"""), at_once)
+    [path] = bench.reports.glob("*.json")
+    holdings = json.loads(path.read_text())["holdings"]
+    assert sorted(one["count"] for one in holdings if one["resource"] == "event") == [160, 320]
+
+
 def test_a_stack_is_cut_at_128_frames_and_says_so(bench):
     bench.record(bench.compile("""
     int descend(int n) { void* p; n ? descend(n - 1) : cudaMalloc(&p, 8); return getpid(); }
