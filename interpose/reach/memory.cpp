@@ -56,10 +56,15 @@ void Memory::check_time() const {
   if (system::thread_time() > deadline_) throw OutOfTime();
 }
 
-void Memory::load(uintptr_t address, size_t place) {
+size_t Memory::pages_to_read(uintptr_t address) {
   constexpr size_t kReadAhead = 16;
+  const Mapping* mapping = address == next_in_sequence_ ? item_around(mappings_, address) : nullptr;
+  return mapping != nullptr && mapping->anonymous ? std::min(kReadAhead, (mapping->range.end - address) / kPage) : 1;
+}
+
+void Memory::load(uintptr_t address, size_t place) {
   check_time();
-  const size_t wanted = address == next_in_sequence_ ? std::min(kReadAhead, kCachedPages - place) : 1;
+  const size_t wanted = std::min(pages_to_read(address), kCachedPages - place);
   const size_t read = file_.read(address, &pages_[place], wanted * kPage) / kPage;
   if (read == 0) pages_[place].fill(0);
   next_in_sequence_ = address;

@@ -59,6 +59,8 @@ class Memory {
   void for_each_page(Range range, const std::function<void(uintptr_t)>& visit) const;
   void for_each_run(Range range, const std::function<void(std::span<const uintptr_t>)>& visit);
 
+  // It reads ahead only within the anonymous ones. What follows one may be the GPU's registers.
+  void set_mappings(std::vector<Mapping> mappings) { mappings_ = std::move(mappings); }
   // What was read so far may have changed.
   void forget() { addresses_.fill(kNoPage); }
 
@@ -76,11 +78,13 @@ class Memory {
     return pages_[place];
   }
   void load(uintptr_t address, size_t place);
+  size_t pages_to_read(uintptr_t address);
 
   system::MemoryFile file_;
   uint64_t deadline_ = 0;
   bool swapped_ = false;
   uintptr_t next_in_sequence_ = 0;
+  std::vector<Mapping> mappings_;
   std::array<uintptr_t, kCachedPages> addresses_{};
   std::vector<Page> pages_{kCachedPages};
 };

@@ -1,6 +1,5 @@
 #include "interpose/reach/search.h"
 
-#include <charconv>
 #include <set>
 
 #include "interpose/reach/foreign_blocks.h"
@@ -8,8 +7,6 @@
 #include "interpose/recorder/options.h"
 #include "interpose/recorder/summary.h"
 #include "interpose/system/clock.h"
-#include "interpose/system/files.h"
-#include "report/format/variables.h"
 
 namespace gpuleak::reach {
 namespace {
@@ -67,6 +64,7 @@ std::vector<Task> tasks_once_asleep(Memory& memory, uint64_t patience) {
 void mark(Memory& memory, const Roots& roots, const ThreadPointers& threads, const std::vector<Task>& tasks,
           std::span<Target> targets) {
   std::vector<Mapping> mappings = read_mappings();
+  memory.set_mappings(mappings);
   std::vector<uintptr_t> thread_pointers;
   for (const auto& thread : threads) thread_pointers.push_back(thread.second);
   Heap heap(memory, mappings, roots.modules(), std::move(thread_pointers));
@@ -126,15 +124,8 @@ void store_answer(ledger::Ledger& ledger, ledger::Slot& slot, const Target& targ
 
 // In nanoseconds.
 std::optional<uint64_t> chosen_time_limit() {
-  const std::string& text = recorder::options().search_ms;
-  if (text.empty()) return std::nullopt;
-  uint32_t milliseconds = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, milliseconds) == std::from_chars_result{end, {}})
-    return uint64_t{milliseconds} * 1'000'000;
-  system::say(std::string(variable::kSearchMs.name) + " is '" + text +
-              "', so the usual limit holds; set it to a whole number of milliseconds, such as 5000");
-  return std::nullopt;
+  const auto milliseconds = recorder::chosen_limit(variable::kSearchMs, recorder::options().search_ms, 5000);
+  return milliseconds ? std::optional(uint64_t{*milliseconds} * 1'000'000) : std::nullopt;
 }
 
 // Null if every leak that can be searched for has its answer; otherwise why not.

@@ -110,6 +110,32 @@ def test_a_limit_on_the_search_is_a_whole_number_or_the_usual_one_holds(bench, l
     assert reaches(bench) == {1000: ("referenced", "error"), 2000: ("lost", "error")}
 
 
+def test_the_search_reads_nothing_of_a_mapping_that_follows_the_programs_memory(bench):
+    """Under the real driver that can be the GPU's registers. A read of this file would give it blocks."""
+    done = bench.record(bench.compile(r"""
+    #include <sys/mman.h>
+    #include <sys/stat.h>
+    #include <sys/wait.h>
+    char* volatile table;
+    int main() {
+      const int device = memfd_create("device", 0);
+      constexpr size_t kOwn = 3 * 4096, kDevice = 32 * 4096;
+      MUST(ftruncate(device, kDevice));
+      if (fork() == 0) {
+        table = (char*)mmap(nullptr, 4096 + kOwn + kDevice, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0) + 4096;
+        mmap(table, kOwn, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+        mmap(table + kOwn, kDevice, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, device, 0);
+        MUST(cudaMalloc((void**)(table + kOwn) - 1, 1000));
+        return 0;
+      }
+      wait(nullptr);
+      struct stat file;
+      MUST(fstat(device, &file));
+      std::printf("%ld", file.st_blocks);
+    }"""))
+    assert (done.stdout, reaches(bench)) == ("0", {1000: ("referenced", "error")})
+
+
 def test_in_doubt_a_singleton_stays_an_error(bench):
     bench.record(bench.compile(SINGLETON, runtime="shared", flags=["-s"]))
     assert reaches(bench) == {3000: ("unknown", "error")}
