@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <tuple>
 
+#include "report/symbolise/display_names.h"
 #include "report/symbolise/names.h"
+#include "report/system/memory.h"
 
 namespace gpuleak::report {
 namespace {
@@ -64,9 +66,13 @@ bool is_cpp(Dwarf_Die& unit) {
   return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
-std::string function_name(Dwarf_Die& unit, Dwarf_Die& function, std::string_view symbol) {
+const char* linkage_name(Dwarf_Die& function) {
   const char* linkage = text_of(function, DW_AT_linkage_name);
-  if (linkage == nullptr) linkage = text_of(function, DW_AT_MIPS_linkage_name);
+  return linkage != nullptr ? linkage : text_of(function, DW_AT_MIPS_linkage_name);
+}
+
+std::string function_name(Dwarf_Die& unit, Dwarf_Die& function, std::string_view symbol) {
+  const char* linkage = linkage_name(function);
   if (linkage != nullptr && std::string_view(linkage).starts_with("_Z")) return readable_name(linkage);
   const char* plain = text_of(function, DW_AT_name);
   if (plain == nullptr || symbol.starts_with("_Z")) return readable_name(symbol);
@@ -110,18 +116,20 @@ std::optional<size_t> RangeIndex::innermost(uint64_t address) const {
   return range->value;
 }
 
-DwarfIndex::DwarfIndex(Elf* elf) : dwarf_(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), &dwarf_end) {
-  if (!dwarf_) return;
+DwarfIndex::DwarfIndex(Dwarf* dwarf) {
+  if (dwarf == nullptr) return;
+  dwarf_new_oom_handler(dwarf, out_of_memory);
   Dwarf_CU* cursor = nullptr;
   uint8_t type = 0;
   Dwarf_Die die;
   Dwarf_Die split;
-  while (dwarf_get_units(dwarf_.get(), cursor, &cursor, nullptr, &type, &die, &split) == 0) {
+  while (dwarf_get_units(dwarf, cursor, &cursor, nullptr, &type, &die, &split) == 0) {
     if (type != DW_UT_compile && type != DW_UT_skeleton) continue;
     unit_ranges_.add(die, units_.size());
     Unit& unit = units_.emplace_back();
     unit.lines = die;
     unit.tree = type == DW_UT_skeleton && split.addr != nullptr ? split : die;
+    unit.lacks_split_part = type == DW_UT_skeleton && split.addr == nullptr;
   }
   unit_ranges_.seal();
 }
@@ -176,6 +184,7 @@ void DwarfIndex::index_functions(Unit& unit) {
 }
 
 std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symbol) {
+  const AllocationWatch watch;
   Unit* found = unit_at(address);
   if (found == nullptr) return {};
   Unit& unit = *found;
@@ -188,17 +197,27 @@ std::vector<Location> DwarfIndex::locate(uint64_t address, std::string_view symb
   for (auto index = unit.ranges.innermost(address); index;) {
     auto& [die, inlined_into, tail_calls] = unit.functions[*index];
     chain.back().function = function_name(unit.tree, die, inlined_into ? "" : symbol);
+    const char* linkage = linkage_name(die);
+    chain.back().display_name = display_name(linkage != nullptr ? linkage : inlined_into ? "" : symbol);
     chain.back().function_line = static_cast<uint32_t>(number_of(die, DW_AT_decl_line));
     if (inlined_into) {
       chain.push_back({"", call_file(unit.lines, die), static_cast<uint32_t>(number_of(die, DW_AT_call_line))});
     }
     index = inlined_into;
   }
-  if (chain.back().function.empty()) chain.back().function = readable_name(symbol);
+  if (chain.back().function.empty()) {
+    chain.back().function = readable_name(symbol);
+    chain.back().display_name = display_name(symbol);
+  }
   if (const char* folder = text_of(unit.lines, DW_AT_comp_dir)) {
     for (Location& location : chain) location.compiled_in = folder;
   }
   return chain;
+}
+
+bool DwarfIndex::lacks_split_part(uint64_t address) const {
+  const auto found = unit_ranges_.innermost(address);
+  return found && units_[*found].lacks_split_part;
 }
 
 DwarfIndex::Unit* DwarfIndex::unit_at(uint64_t address) {

@@ -4,7 +4,6 @@
 #include <elfutils/libdw.h>
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -32,11 +31,14 @@ class RangeIndex {
 
 class DwarfIndex {
  public:
-  explicit DwarfIndex(Elf* elf);
+  // It may be null, and must outlive this.
+  explicit DwarfIndex(Dwarf* dwarf);
 
   [[nodiscard]] bool empty() const { return units_.empty(); }
   // Innermost first; empty if the address has no line. `symbol` is that of the enclosing function, if known.
   std::vector<Location> locate(uint64_t address, std::string_view symbol);
+  // Whether its functions are in a .dwo or .dwp file that was not read. It has a line even so.
+  [[nodiscard]] bool lacks_split_part(uint64_t address) const;
 
   // A call whose callee the compiler knew.
   struct Call {
@@ -58,6 +60,7 @@ class DwarfIndex {
   struct Unit {
     Dwarf_Die lines;  // with split DWARF, the skeleton
     Dwarf_Die tree;
+    bool lacks_split_part = false;
     bool indexed = false;
     std::vector<Function> functions;
     RangeIndex ranges;
@@ -73,7 +76,6 @@ class DwarfIndex {
   // Indexed; null if no unit has the address.
   Unit* unit_at(uint64_t address);
 
-  std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf_;
   std::vector<Unit> units_;
   RangeIndex unit_ranges_;
 };

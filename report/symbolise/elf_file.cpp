@@ -12,22 +12,39 @@
 #include <tuple>
 
 #include "report/symbolise/names.h"
+#include "report/system/memory.h"
 
 namespace gpuleak::report {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path) {
+std::unique_ptr<ElfFile> ElfFile::open(const fs::path& path, Detail detail) {
+  const Activity activity("reading", path.native());
+  const AllocationWatch watch;
   elf_version(EV_CURRENT);
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return nullptr;
   struct stat status {};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   auto file = std::make_unique<ElfFile>(regular ? elf_begin(descriptor, ELF_C_READ_MMAP, nullptr) : nullptr);
+  // libdw learns from the descriptor where to look for a .dwp file.
+  if (detail == Detail::debug_information && elf_kind(file->handle()) == ELF_K_ELF)
+    file->dwarf_.reset(dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr));
   // A Python process has hundreds of modules: keep the mapping, not the descriptor.
   const bool usable = elf_kind(file->handle()) == ELF_K_ELF && elf_cntl(file->handle(), ELF_C_FDREAD) == 0;
   close(descriptor);
   return usable ? std::move(file) : nullptr;
+}
+
+bool ElfFile::has_unreadable_zstd() const {
+  constexpr unsigned kZstd = 2;  // ELFCOMPRESS_ZSTD, which older headers lack
+  for (Elf_Scn* section = elf_nextscn(handle(), nullptr); section != nullptr;
+       section = elf_nextscn(handle(), section)) {
+    GElf_Chdr header;
+    if (gelf_getchdr(section, &header) != nullptr && header.ch_type == kZstd && elf_compress(section, 0, 0) < 0)
+      return true;
+  }
+  return false;
 }
 
 std::string ElfFile::build_id() const {
@@ -134,7 +151,7 @@ uint64_t ElfFile::address_of(std::string_view symbol) {
 }
 
 std::unique_ptr<ElfFile> find_debug_file(const fs::path& path, const std::string& build_id, const ElfFile* binary,
-                                         const std::vector<std::string>& debug_folders) {
+                                         const std::vector<std::string>& debug_folders, Detail detail) {
   const std::string link = binary != nullptr ? binary->debug_link() : "";
   const std::string name = link.empty() ? path.filename().string() + ".debug" : link;
   std::error_code ignored;
@@ -151,7 +168,7 @@ std::unique_ptr<ElfFile> find_debug_file(const fs::path& path, const std::string
   // With neither a build id nor a link, nothing ties a file to this binary.
   if (build_id.empty() && link.empty()) return nullptr;
   for (const fs::path& candidate : candidates) {
-    auto file = ElfFile::open(candidate);
+    auto file = ElfFile::open(candidate, detail);
     if (file && file->build_id() == build_id) return file;
   }
   return nullptr;

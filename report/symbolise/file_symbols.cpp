@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <tuple>
 
+#include "report/format/text_tools.h"
 #include "report/symbolise/call_numbers.h"
+#include "report/symbolise/display_names.h"
 #include "report/symbolise/dwarf_index.h"
 #include "report/symbolise/elf_file.h"
 #include "report/symbolise/names.h"
@@ -17,15 +20,15 @@ namespace {
 
 class Binary {
  public:
-  Binary(const record::Module& module, const std::vector<std::string>& debug_folders)
-      : file_(ElfFile::open(module.path)) {
+  Binary(const record::Module& module, const std::vector<std::string>& debug_folders, Detail detail)
+      : path_(module.path), file_(ElfFile::open(module.path, detail)) {
     const bool rebuilt = file_ && file_->build_id() != module.build_id;
     if (rebuilt) file_.reset();
-    if (file_) dwarf_ = std::make_unique<DwarfIndex>(file_->handle());
+    if (file_) dwarf_ = std::make_unique<DwarfIndex>(file_->dwarf());
     if (dwarf_ && !dwarf_->empty()) return;
 
-    debug_file_ = find_debug_file(module.path, module.build_id, file_.get(), debug_folders);
-    if (debug_file_) dwarf_ = std::make_unique<DwarfIndex>(debug_file_->handle());
+    debug_file_ = find_debug_file(module.path, module.build_id, file_.get(), debug_folders, detail);
+    if (debug_file_) dwarf_ = std::make_unique<DwarfIndex>(debug_file_->dwarf());
     if (file_ || debug_file_) return;
     trouble_ =
         fmt::format("{} {}, so its frames have no names; run again, or name a folder with a copy of it in --debug-dir",
@@ -37,8 +40,15 @@ class Binary {
     if (symbol.empty() && file_) symbol = file_->function_at(address);
     std::vector<Location> chain;
     if (dwarf_) chain = dwarf_->locate(address, symbol);
-    if (chain.empty()) chain.push_back({readable_name(symbol), "", 0});
+    if (chain.empty()) chain.push_back({readable_name(symbol), "", 0, 0, "", display_name(symbol)});
     return chain;
+  }
+
+  std::string_view unread_debug(uint64_t address) {
+    if (!unread_whole_) unread_whole_ = why_all_is_unread();
+    if (!unread_whole_->empty() || !dwarf_->lacks_split_part(address)) return *unread_whole_;
+    if (unread_split_.empty()) unread_split_ = why_split_part_is_unread();
+    return unread_split_;
   }
 
   std::string call_number(uint64_t address) { return file_ ? number_call(*file_, names(), address) : ""; }
@@ -67,10 +77,37 @@ class Binary {
  private:
   ElfFile& names() { return debug_file_ ? *debug_file_ : *file_; }
 
+  std::string why_all_is_unread() {
+    if (!trouble_.empty()) return fmt::format("{} is unreadable or has changed, so it has no lines", file_name(path_));
+    if (!names().has_unreadable_zstd()) return {};
+    return fmt::format(
+        "{} has no lines: its debug sections are compressed with zstd, which this libdw cannot read; run objcopy "
+        "--decompress-debug-sections on {}, or use gpuleak's wheel or tarball",
+        file_name(path_), debug_file_ ? "its debug file" : "it");
+  }
+
+  [[nodiscard]] std::string why_split_part_is_unread() const {
+    std::error_code ignored;
+    const std::string cause =
+        std::filesystem::exists(path_ + ".dwp", ignored)
+            ? fmt::format(
+                  "{}.dwp is of another build, or libdw is older than 0.191; keep the .dwo files, or use "
+                  "gpuleak's wheel or tarball",
+                  file_name(path_))
+            : fmt::format(
+                  "the .dwo files of {} cannot be read; keep them where they were compiled, or build without "
+                  "-gsplit-dwarf",
+                  file_name(path_));
+    return "the lines that call inlined functions are missing: " + cause;
+  }
+
+  std::string path_;
   std::unique_ptr<ElfFile> file_;
   std::unique_ptr<ElfFile> debug_file_;
   std::unique_ptr<DwarfIndex> dwarf_;
   std::string trouble_;
+  std::optional<std::string> unread_whole_;
+  std::string unread_split_;
   std::map<std::string, std::vector<TailCalls>> region_ends_;  // by callee
   std::optional<bool> has_runtime_;
 };
@@ -87,6 +124,10 @@ class FileSymbols final : public Symbols {
     return binary(module).locate(address - 1);
   }
 
+  Location function_at(const record::Module& module, uint64_t address) override {
+    return binary(module, Detail::symbols).locate(address - 1).back();
+  }
+
   std::string trouble(const record::Module& module) override { return binary(module).trouble(); }
 
   bool mentions(const record::Module& module, std::string_view text) override { return binary(module).mentions(text); }
@@ -97,6 +138,10 @@ class FileSymbols final : public Symbols {
 
   Source source_at(const Location& location, const Surroundings& surroundings) override {
     return sources_.at(location, surroundings);
+  }
+
+  std::string_view unread_debug(const record::Module& module, uint64_t address) override {
+    return binary(module).unread_debug(address - 1);
   }
 
   void add_cell(const record::Cell& cell) override { sources_.add_cell(cell); }
@@ -120,12 +165,12 @@ class FileSymbols final : public Symbols {
   }
 
  private:
-  Binary& binary(const record::Module& module) {
-    return binaries_.try_emplace({module.path, module.build_id}, module, debug_folders_).first->second;
+  Binary& binary(const record::Module& module, Detail detail = Detail::debug_information) {
+    return binaries_.try_emplace({module.path, module.build_id, detail}, module, debug_folders_, detail).first->second;
   }
 
   std::vector<std::string> debug_folders_;
-  std::map<std::pair<std::string, std::string>, Binary> binaries_;
+  std::map<std::tuple<std::string, std::string, Detail>, Binary> binaries_;
   SourceFiles sources_;
 };
 

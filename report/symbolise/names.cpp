@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "report/format/text_tools.h"
+#include "report/symbolise/display_names.h"
 
 namespace gpuleak::report {
 namespace {
@@ -144,11 +145,9 @@ std::vector<std::string> parameter_types(const std::string& symbol) {
 }
 
 std::string variable_name(std::string_view symbol) {
-  constexpr std::string_view kModuleMark = "_MOD_";
+  if (std::string name = display_name(symbol); !name.empty()) return name;
   if (symbol.starts_with("_Z")) return readable_name(symbol);
   std::string name(symbol.substr(0, symbol.find('@')));
-  if (const size_t mark = name.find(kModuleMark); name.starts_with("__") && mark != std::string::npos)
-    return name.replace(mark, kModuleMark.size(), "::").substr(2);
   // GCC numbers a function's statics.
   const size_t last = name.find_last_not_of("0123456789");
   return last != std::string::npos && name[last] == '.' ? name.substr(0, last) : name;
@@ -166,6 +165,10 @@ std::string lasting_name(std::string_view function) {
 }
 
 std::string qualified_name(std::string_view function) {
+  // Rust's "<Grid as Fill>::fill" is a method of Grid.
+  const size_t trait = function.starts_with('<') ? function.find(" as ") : std::string_view::npos;
+  if (const size_t method = function.rfind(">::"); trait < method && method != std::string_view::npos)
+    return without_template_arguments(function.substr(1, trait - 1)).append(function.substr(method + 1));
   std::string name = collapse(without_template_arguments(without_rust_hash(function)), '(', ')', "");
   // Thrust and CUB hide their version in an inline namespace, such as THRUST_300001_SM_900_NS.
   if (const size_t end = name.find("_NS::"); end != std::string::npos && name.find("::") < end)

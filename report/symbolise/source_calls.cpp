@@ -98,26 +98,47 @@ bool may_hand_out(const Around& call, const Words& parameters, uint32_t like_cal
 
 }  // namespace
 
-SourceCall read_call(std::span<const Statement> statements, size_t line, std::string_view callee) {
+std::pair<const size_t, CallReader::Function>& CallReader::function_at(std::span<const Statement> statements,
+                                                                       size_t line) {
+  if (const auto known = by_end_.upper_bound(line); known != by_end_.end() && known->second.first <= line)
+    return *known;
   const Statement& own = statements[line];
   const auto is_outside = [&](const Statement& other) {
     return own.heading.empty() || other.scope != own.scope || other.heading != own.heading;
   };
-  size_t first = line;
+  Function function{line, {}};
   size_t end = line + 1;
-  while (first > 0 && !is_outside(statements[first - 1])) --first;
+  while (function.first > 0 && !is_outside(statements[function.first - 1])) --function.first;
   while (end < statements.size() && !is_outside(statements[end])) ++end;
+  for (size_t i = function.first; i < end; ++i) {
+    for (const std::string_view name : names_of(statements[i].words)) {
+      std::vector<size_t>& lines = function.lines_by_word[lower_case(name)];
+      if (lines.empty() || lines.back() != i) lines.push_back(i);
+    }
+  }
+  return *by_end_.emplace(end, std::move(function)).first;
+}
 
+SourceCall CallReader::read(std::span<const Statement> statements, size_t line, std::string_view callee) {
+  // What becomes of a call's result is looked for this near to it.
+  constexpr size_t kNearLines = 200;
+  const Statement& own = statements[line];
   SourceCall call;
   if (!has_word(own.words, callee)) return call;
+  auto& [end, function] = function_at(statements, line);
+  // A name such as ~Pool is more than a word.
+  const auto [naming, added] = function.lines_by_word.try_emplace(lower_case(callee));
+  std::vector<size_t>& lines = naming->second;
+  for (size_t i = function.first; added && i < end; ++i) {
+    if (has_word(statements[i].words, callee)) lines.push_back(i);
+  }
+  call.index = static_cast<uint32_t>(std::ranges::lower_bound(lines, line) - lines.begin());
+  call.of = static_cast<uint32_t>(lines.size());
+
   std::string text;
   size_t own_start = 0;
-  for (size_t i = first; i < end; ++i) {
-    if (i == line) {
-      own_start = text.size();
-      call.index = call.of;
-    }
-    call.of += has_word(statements[i].words, callee) ? 1 : 0;
+  for (size_t i = line - std::min(line - function.first, kNearLines); i < std::min(end, line + kNearLines); ++i) {
+    if (i == line) own_start = text.size();
     text.append(statements[i].words).push_back(' ');
   }
 

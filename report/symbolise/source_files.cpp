@@ -157,7 +157,7 @@ void SourceFiles::add_cell(const record::Cell& cell) {
 
 SourceCall SourceFiles::call_at(const Location& location, const Surroundings& surroundings, std::string_view callee) {
   const std::string path = at(location, surroundings).path;
-  return path.empty() ? SourceCall() : read_call(text_of(path).statements, location.line - 1, callee);
+  return path.empty() ? SourceCall() : call_readers_[path].read(text_of(path).statements, location.line - 1, callee);
 }
 
 }  // namespace gpuleak::report

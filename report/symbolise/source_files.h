@@ -41,6 +41,7 @@ class SourceFiles {
   // By file, compiler's folder, binary and working directory.
   std::map<std::tuple<std::string, std::string, std::string, std::string>, std::optional<Found>> found_;
   std::map<std::string, Text> texts_;
+  std::map<std::string, CallReader> call_readers_;
   std::map<std::pair<std::string, uint32_t>, FirstUse> first_uses_;
 };
 

@@ -17,6 +17,7 @@ struct Location {
   uint32_t line = 0;
   uint32_t function_line = 0;  // where the function starts; 0 if unknown
   std::string compiled_in{};   // the compiler's working directory, as it wrote it
+  std::string display_name{};  // as a Frame's
 };
 
 // Where to look for a source file that is not at its path.
@@ -49,6 +50,10 @@ class Symbols {
 
   // The call that returns to `address`, then each function that it was inlined into. Never empty.
   virtual std::vector<Location> locate(const record::Module& module, uint64_t address) = 0;
+  // The function around that call, from the symbols alone.
+  virtual Location function_at(const record::Module& module, uint64_t address) {
+    return locate(module, address).back();
+  }
   // Why nothing can be looked up in this module, with the remedy; empty if all is well.
   virtual std::string trouble(const record::Module& module) = 0;
   // Whether the module's constant data holds this text.
@@ -62,6 +67,9 @@ class Symbols {
                                  std::string_view /*callee*/) {
     return {};
   }
+  // Why the debug information of the call that returns to `address` could not be read, with the remedy. Empty if it
+  // was, or if there is none. It lives as long as this object.
+  virtual std::string_view unread_debug(const record::Module& /*module*/, uint64_t /*address*/) { return {}; }
   // The text of a Python source that is no file.
   virtual void add_cell(const record::Cell& /*cell*/) {}
   virtual FirstUse first_use(const Location& /*python_line*/) { return {}; }
