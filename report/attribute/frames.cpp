@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "report/symbolise/names.h"
+#include "report/symbolise/rust_names.h"
 
 namespace gpuleak::report {
 namespace {
@@ -22,7 +23,7 @@ void show_source(Frame& frame, const Source& source) {
 // The user's word on wrappers comes before the list's.
 void apply_named_wrappers(Frame& frame, const KnownLibraries& libraries) {
   if (frame.role > Role::package && frame.role != Role::allocator) return;
-  std::optional<bool> named = libraries.named_as_wrapper(qualified_name(frame.function));
+  std::optional<bool> named = named_as_wrapper(frame, libraries);
   if (!named && !frame.library.empty()) named = libraries.named_as_wrapper(frame.library);
   if (!named) return;
   if (*named) frame.role = Role::allocator;
@@ -65,6 +66,11 @@ std::pair<Location, Surroundings> whereabouts(const Frame& frame, FrameFinder::M
 
 }  // namespace
 
+std::optional<bool> named_as_wrapper(const Frame& frame, const KnownLibraries& libraries) {
+  const std::optional<bool> named = libraries.named_as_wrapper(qualified_name(frame.function));
+  return named || frame.display_name.empty() ? named : libraries.named_as_wrapper(qualified_name(frame.display_name));
+}
+
 FrameFinder::Modules FrameFinder::modules_of(const record::Process& process) {
   for (const record::Cell& cell : process.cells) symbols_.add_cell(cell);
   Modules modules;
@@ -90,6 +96,8 @@ void FrameFinder::assign_role(Frame& frame, const Module& module) const {
     assign(frame, *module.library);
   } else if (by_code != nullptr && !(owned && by_code->role == Role::library)) {
     assign(frame, *by_code);
+  } else if (is_rust_library(frame.function, frame.file, frame.display_name)) {
+    frame.role = Role::header;
   } else if (!owned && is_installed_package(frame.module)) {
     frame.role = Role::package;
   }
@@ -104,9 +112,13 @@ const std::vector<Frame>& FrameFinder::frames_at(Module& module, uint64_t addres
   if (module.is_programs() && module.frames.size() == 1) {
     if (std::string trouble = symbols_.trouble(module.file); !trouble.empty()) troubles_.insert(std::move(trouble));
   }
-  for (Location& location : symbols_.locate(module.file, address)) {
+  // Every stack ends in the C library, whose lines nobody needs and take longer to unpack than all else does.
+  const bool is_systems = module.library != nullptr && module.library->role == Role::system;
+  for (Location& location :
+       is_systems ? std::vector{symbols_.function_at(module.file, address)} : symbols_.locate(module.file, address)) {
     Frame& frame = frames.emplace_back();
     frame.function = location.function;
+    frame.display_name = location.display_name;
     frame.file = location.file;
     frame.line = location.line;
     frame.module = module.file.path;
@@ -237,6 +249,11 @@ SiteFacts FrameFinder::facts_of(const Frame& site, const Modules& modules) {
   if (module != nullptr && site.file.empty()) facts.call_number = symbols_.call_number(module->file, site.offset);
   if (!site.file.empty()) facts.source = symbols_.source_at(location, surroundings);
   return facts;
+}
+
+std::string_view FrameFinder::unread_debug(const Frame& site, const Modules& modules) {
+  const Module* module = module_of(site, modules);
+  return module != nullptr ? symbols_.unread_debug(module->file, site.offset) : "";
 }
 
 SourceCall FrameFinder::call_of(const Trace& trace, size_t index, const Modules& modules) {

@@ -10,6 +10,9 @@
 
 namespace gpuleak::report {
 
+// The user's word on its function, by either spelling.
+std::optional<bool> named_as_wrapper(const Frame& frame, const KnownLibraries& libraries);
+
 class FrameFinder {
  public:
   struct Module {
@@ -36,6 +39,7 @@ class FrameFinder {
   // Of all the user's Python frames.
   FirstUse first_use_of(const Trace& trace);
   SiteFacts facts_of(const Frame& site, const Modules& modules);
+  std::string_view unread_debug(const Frame& site, const Modules& modules);
   // What the source says of the call that a frame makes.
   SourceCall call_of(const Trace& trace, size_t index, const Modules& modules);
 

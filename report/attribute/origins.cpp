@@ -51,7 +51,7 @@ void take_for_wrapper(Trace& trace) {
 }
 
 void find_keeper(Origin& origin, const Trace& trace, const KnownLibraries& libraries) {
-  for (const Frame& frame : std::span(trace.frames).first(trace.site.value_or(trace.frames.size()))) {
+  for (const Frame& frame : trace.frames.first(trace.site.value_or(trace.frames.size()))) {
     const Library* allocator = frame.role == Role::allocator ? libraries.named(frame.library) : nullptr;
     if (allocator == nullptr || allocator->shutdown.empty() || !allocator->keeps_until_shutdown(frame.function))
       continue;
@@ -62,7 +62,7 @@ void find_keeper(Origin& origin, const Trace& trace, const KnownLibraries& libra
 
 const Library* pool_of(const Origin& origin, const Trace& trace, const KnownLibraries& libraries) {
   if (origin.library != nullptr && origin.library->pool && origin.library->pool_code.empty()) return origin.library;
-  for (const Frame& frame : std::span(trace.frames).first(trace.site.value_or(trace.frames.size()))) {
+  for (const Frame& frame : trace.frames.first(trace.site.value_or(trace.frames.size()))) {
     const Library* library = frame.library.empty() ? nullptr : libraries.named(frame.library);
     if (library != nullptr && library->fills_pool(frame.function)) return library;
   }
@@ -95,7 +95,7 @@ void Origins::settle_site(Origin& origin, Trace trace, const Modules& modules) {
   origin.may_be_wrapper = false;
   while (const std::optional<size_t> caller = caller_of_site(trace)) {
     const Frame& site = *trace.site_frame();
-    if (libraries_.named_as_wrapper(qualified_name(site.function)) == false) break;
+    if (named_as_wrapper(site, libraries_) == false) break;
     const SourceCall call = frames_.call_of(trace, *trace.site, modules);
     if (!is_pools_own_code(trace) && !is_named_like_wrapper(trace, call)) {
       origin.may_be_wrapper = call.may_hand_out;
@@ -107,6 +107,8 @@ void Origins::settle_site(Origin& origin, Trace trace, const Modules& modules) {
   }
   mark_other_sites(trace, origin.may_be_wrapper, modules);
   origin.place = &*places_.insert(place_of_site(trace, modules)).first;
+  origin.unread_debug = trace.site ? frames_.unread_debug(*trace.site_frame(), modules) : "";
+  frame_pool_.share(trace.frames);
   origin.trace = std::make_shared<const Trace>(std::move(trace));
 }
 

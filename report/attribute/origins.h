@@ -19,8 +19,9 @@ struct Origin {
   const Place* place = nullptr;
   const Library* library = nullptr;  // the owner, unless that is the application
   Phase phase = Phase::unknown;
-  bool runtimes_own = false;    // see may_be_runtimes_own
-  bool lost_its_frame = false;  // see ends_in_tail_call
+  bool runtimes_own = false;        // see may_be_runtimes_own
+  bool lost_its_frame = false;      // see ends_in_tail_call
+  std::string_view unread_debug{};  // at the site; see Symbols
 
   const Library* pool = nullptr;    // whose pool made this call for itself
   const Library* keeper = nullptr;  // the allocator whose shutdown releases what this acquires
@@ -62,6 +63,7 @@ class Origins {
   std::unordered_map<std::string, Origin> origins_;
   std::unordered_map<const Origin*, Origin> seen_through_;
   std::set<Place> places_;
+  SharedFrames::Pool frame_pool_;
 };
 
 }  // namespace gpuleak::report

@@ -41,7 +41,7 @@ std::string class_of(const Frame& frame) {
 
 bool is_pools_own_code(const Trace& trace) {
   if (!tells_of_piece(trace.call)) return false;
-  const auto inner = std::span(trace.frames).first(*trace.site);
+  const auto inner = trace.frames.first(*trace.site);
   const auto teller = std::ranges::find(inner, Role::allocator, &Frame::role);
   if (teller == inner.end()) return true;
   // A compiler may split a function in two.
@@ -66,7 +66,7 @@ std::optional<size_t> caller_of_site(const Trace& trace) {
 }
 
 bool is_named_like_wrapper(const Trace& trace, const SourceCall& call) {
-  const std::string& function = trace.site_frame()->function;
+  const std::string& function = trace.site_frame()->shown_name();
   const std::vector<std::string> called = parts_of_name(trace.call);
   const std::vector<std::string> name = parts_of_name(lasting_name(function));
   const bool releases = std::ranges::any_of(called, means_release) || trace.call == "nvtxMemRegionsUnregister";
@@ -89,7 +89,7 @@ std::set<LineKey> lines_used_like_wrappers(const record::Process& process, const
     const Origin& acquired = *origins.at(release.acquired);
     if (!acquired.may_be_wrapper || acquired.library != nullptr) continue;
     const std::string& function = acquired.trace->site_frame()->function;
-    const std::vector<Frame>& releasing = origins.at(release.released)->trace->frames;
+    const SharedFrames& releasing = origins.at(release.released)->trace->frames;
     uses[acquired.line].released_inside |= std::ranges::find(releasing, function, &Frame::function) != releasing.end();
   }
   std::set<LineKey> lines;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "report/model/findings.h"
+#include "report/model/site_totals.h"
 #include "report/rules/rise.h"
 
 namespace gpuleak::report {
@@ -11,6 +12,7 @@ namespace {
 
 constexpr size_t kMostSites = 500;
 constexpr size_t kMostSitesWithTimelines = 50;
+constexpr size_t kMostGrowingSitesOfLine = 500;
 constexpr uint64_t kShortRun = 3000;  // milliseconds
 constexpr double kLeastUnexplainedRise = 32 << 20;
 
@@ -26,6 +28,28 @@ Timeline bytes_over_time(const ProcessView& view, Predicate counts) {
 Resource counted_as(const StackUsage& stack) { return counted_as(stack.resource, stack.device); }
 
 Usage largest_of(const SiteUsage& site) { return larger(site.at_peak, site.at_end) ? site.at_peak : site.at_end; }
+
+RankShare stack_share(const StackUsage& stack, const record::Process& process) {
+  return {process.identity.rank.value_or(0), stack.at_peak, stack.at_end,
+          to_timeline(stack.curve.bytes, stack.curve.step, process),
+          to_timeline(stack.curve.count, stack.curve.step, process)};
+}
+
+// Keeps the chart of a growing line whole, however many stacks lead to it.
+void add_to_sum(SiteUsage& sum, SiteUsage site) {
+  if (sum.summed_stacks++ == 0) {
+    Trace trace = *site.trace;
+    const auto inner = trace.frames.first(trace.site ? *trace.site + 1 : 0);
+    trace.frames = std::vector<Frame>(inner.begin(), inner.end());
+    trace.truncated = true;
+    sum.resource = site.resource;
+    sum.trace = std::make_shared<const Trace>(std::move(trace));
+  }
+  add(sum.at_peak, site.at_peak);
+  add(sum.at_end, site.at_end);
+  add(sum.bytes, std::move(site.bytes));
+  add(sum.count, std::move(site.count));
+}
 
 }  // namespace
 
@@ -66,6 +90,7 @@ void MemorySummary::add_sites(const ProcessView& view) {
     report::add(site.at_end, stack.at_end);
     report::add(site.bytes, to_timeline(stack.curve.bytes, stack.curve.step, view.record));
     report::add(site.count, to_timeline(stack.curve.count, stack.curve.step, view.record));
+    if (view.record.identity.rank) rank_shares_.add(sites_, entry->second, stack_share(stack, view.record));
   }
 }
 
@@ -140,11 +165,21 @@ void MemorySummary::finish(Report& report) {
   }
   // Handles have no bytes and sort last, so each resource gets its own share.
   std::map<Resource, size_t> counts;
+  std::map<std::string, size_t> growing_counts;
+  std::map<std::string, SiteUsage> sums;
   for (SiteUsage& site : sites_) {
-    const size_t position = growing.contains(site.trace.get()) ? 0 : ++counts[site.resource];
+    const bool grows = growing.contains(site.trace.get());
+    if (grows && ++growing_counts[line_of(site)] > kMostGrowingSitesOfLine) {
+      SiteUsage& sum = sums[line_of(site)];
+      add_to_sum(sum, std::move(site));
+      continue;
+    }
+    const size_t position = grows ? 0 : ++counts[site.resource];
     if (position > kMostSitesWithTimelines) site.bytes = site.count = {};
     if (position <= kMostSites) report.sites.push_back(std::move(site));
   }
+  for (auto& [line, sum] : sums) report.sites.push_back(std::move(sum));
+  RankShares::limit(report);
 }
 
 }  // namespace gpuleak::report

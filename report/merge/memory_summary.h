@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "report/model/rank_shares.h"
 #include "report/rules/observation.h"
 
 namespace gpuleak::report {
@@ -23,6 +24,7 @@ class MemorySummary {
   std::map<Resource, Peak> peaks_;
   std::map<std::pair<const Origin*, Resource>, size_t> site_positions_;
   std::vector<SiteUsage> sites_;
+  RankShares rank_shares_;
   std::map<std::string, Gpu> gpus_;
 };
 

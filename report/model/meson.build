@@ -10,6 +10,7 @@ report_libraries += static_library(
     'findings.cpp',
     'growth_groups.cpp',
     'phrases.cpp',
+    'rank_shares.cpp',
     'releases.cpp',
     'site_totals.cpp',
     'stored_stacks.cpp',

@@ -37,7 +37,7 @@ std::string format_place(const Frame& frame, std::string_view root) {
 }
 
 std::string format_frame(const Frame& frame, std::string_view root) {
-  return format_place(frame, root) + (frame.function.empty() ? "" : " in " + frame.function);
+  return format_place(frame, root) + (frame.function.empty() ? "" : " in " + frame.shown_name());
 }
 
 std::string format_tests(const std::vector<TestShare>& tests) {

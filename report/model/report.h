@@ -10,6 +10,7 @@
 #include "report/format/kinds.h"
 #include "report/format/process_record.h"
 #include "report/format/role.h"
+#include "report/model/shared_list.h"
 
 namespace gpuleak::report {
 
@@ -54,6 +55,8 @@ struct Standing {
   uint32_t repeats = 0;  // likewise
   uint32_t index = 0;    // among the function's lines that name the same callee
   uint32_t of = 0;       // 0 if this line does not name it
+
+  bool operator==(const Standing&) const = default;
 };
 
 struct Frame {
@@ -70,18 +73,25 @@ struct Frame {
   bool recovered = false;              // it ended in a tail call, and so was not on the stack
   std::optional<Standing> standing{};  // with `source`
   std::string place{};                 // see hash_of; only where another guess about wrappers would put the site
+  // Where `function` is hard to read. Ids, baselines and users' rules rest on that spelling, so it cannot change.
+  std::string display_name{};
+
+  [[nodiscard]] const std::string& shown_name() const { return display_name.empty() ? function : display_name; }
+  bool operator==(const Frame&) const = default;
 };
+using SharedFrames = SharedList<Frame>;
 
 // One call and how the program got there.
 struct Trace {
   std::string call;            // by the name that the caller used: cudaMalloc, not cuMemAlloc_v2
-  std::vector<Frame> frames;   // innermost first, with inlined and Python frames in place
+  SharedFrames frames;         // innermost first, with inlined and Python frames in place
   std::optional<size_t> site;  // the user's own line, in `frames`
   std::string owner{kApplication};
   std::string entry;  // the public call that entered the library, if a library is the owner
   bool truncated = false;
   std::string driver_call{};  // in a stripped file, where `call` is known only from the code
 
+  bool operator==(const Trace&) const = default;
   [[nodiscard]] const Frame* site_frame() const { return site ? &frames.at(*site) : nullptr; }
   // The wrapper that the site called, if any.
   [[nodiscard]] const Frame* wrapper() const {
@@ -275,6 +285,15 @@ struct Peak {
   std::vector<Holder> holders;  // largest first
 };
 
+// One process's part of a SiteUsage. It has one timeline at most: its bytes or, without any, its count.
+struct RankShare {
+  int32_t rank = 0;
+  Usage at_peak;
+  Usage at_end;
+  Timeline bytes;
+  Timeline count;
+};
+
 // What one stack held, summed over the processes: the stuff of charts and flame graphs.
 struct SiteUsage {
   Resource resource = Resource::unknown;
@@ -283,6 +302,8 @@ struct SiteUsage {
   Usage at_end;
   Timeline bytes;
   Timeline count;
+  std::vector<RankShare> by_rank{};  // see rank_shares.h
+  uint64_t summed_stacks = 0;        // how many it stands for, if several; its trace then ends at their site
 };
 
 struct Gpu {
@@ -363,6 +384,13 @@ constexpr bool larger(const Usage& a, const Usage& b) {
 }
 
 }  // namespace gpuleak::report
+
+template <>
+struct std::hash<gpuleak::report::Frame> {
+  size_t operator()(const gpuleak::report::Frame& frame) const {
+    return (std::hash<std::string>()(frame.function) * 31 + frame.line) * 31 + frame.offset;
+  }
+};
 
 namespace gpuleak {
 

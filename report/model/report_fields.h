@@ -43,6 +43,7 @@ struct ReportFields {
   static void fields(auto& io, Is<Frame> auto& frame) {
     io.describe("frame", "Without debug information, file is empty and line is 0.");
     io("function", frame.function);
+    io.if_set("display_name", frame.display_name);
     io("file", frame.file);
     io("line", frame.line);
     io.shortened("module", frame.module, file_name);
@@ -103,13 +104,46 @@ struct ReportFields {
     fields(io, test.usage);
   }
 
-  static void fields(auto& io, Is<Path> auto& path) {
-    io.describe("path", "One of several ways to a finding's line.");
+  static void amounts(auto& io, Is<Path> auto& path) {
     io.required("severity", path.severity);
     fields(io, path.usage);
     io("shares", path.shares);
     io.if_set("test_shares", path.tests);
+  }
+
+  static void fields(auto& io, Is<Path> auto& path) {
+    io.describe("path", "One of several ways to a finding's line.");
+    amounts(io, path);
     fields(io, path.stacks);
+  }
+
+  static void fields(auto& io, Is<CallIndices> auto& calls) {
+    io.describe("call_indices");
+    events(io, calls);
+  }
+
+  static void fields(auto& io, Is<FrameIndices> auto& frames) {
+    io.describe("frame_indices", "Innermost frame first.");
+    events(io, frames);
+  }
+
+  static void fields(auto& io, Is<PackedPath> auto& path) {
+    io.describe("packed_path", "A path whose calls and frames are indices into the lists of more_paths.");
+    amounts(io, path.amounts);
+    io.required("calls", path.calls);
+    io.required("stacks", path.frames);
+  }
+
+  static void fields(auto& io, Is<PackedPaths> auto& packed) {
+    io.describe("more_paths",
+                "The paths that follow those in a finding's paths, with each call and frame stored once.");
+    io.derived("note", [&] {
+      return "paths holds only the first " + std::to_string(kMostPathsInFull) + "; the other " +
+             std::to_string(packed.paths.size()) + " are here, with indices in place of their calls and frames";
+    });
+    io.required("calls", packed.calls);
+    io.required("frames", packed.frames);
+    io.required("paths", packed.paths);
   }
 
   static void fields(auto& io, Is<Growth> auto& growth) {
@@ -209,7 +243,10 @@ struct ReportFields {
     io.if_set("change_detail", finding.change_detail);
     io("shares", finding.shares);
     fields(io, finding.stacks);
-    io.if_set("paths", finding.paths);
+    StoredPaths paths = to_stored(finding.paths);
+    io.if_set("paths", paths.in_full);
+    io.if_set("more_paths", paths.more);
+    if constexpr (json::kReads<decltype(io)>) finding.paths = from_stored(std::move(paths));
   }
 
   static void fields(auto& io, Is<Timeline> auto& timeline) {
@@ -269,6 +306,15 @@ struct ReportFields {
     io("holders", peak.holders);
   }
 
+  static void fields(auto& io, Is<RankShare> auto& share) {
+    io.describe("rank_share", "What one rank's process held of a stack.");
+    io.required("rank", share.rank);
+    io("at_peak", share.at_peak);
+    io("at_end", share.at_end);
+    io.if_set("bytes_over_time", share.bytes);
+    io.if_set("count_over_time", share.count);
+  }
+
   static void fields(auto& io, Is<SiteUsage> auto& site) {
     io.describe("site_usage", "What one stack held, summed over the processes.");
     io("resource", site.resource);
@@ -276,6 +322,8 @@ struct ReportFields {
     io("at_end", site.at_end);
     io("bytes_over_time", site.bytes);
     io("count_over_time", site.count);
+    io.if_set("by_rank", site.by_rank);
+    io.if_set("summed_stacks", site.summed_stacks);
     Stacks stacks{site.trace, {}, {}, {}};
     fields(io, stacks);
     io.check(stacks.acquired != nullptr);

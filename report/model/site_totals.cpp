@@ -27,21 +27,23 @@ std::string key_of(const Frame* site, std::string_view owner, Resource resource)
 }
 
 // Labels are cut at their end, and the end of a path matters most.
-std::string_view short_path(std::string_view path) {
-  constexpr size_t kLongest = 32;
-  while (path.size() > kLongest && path.find('/') != std::string_view::npos) path.remove_prefix(path.find('/') + 1);
+std::string_view short_path(std::string_view path, size_t longest) {
+  while (path.size() > longest && path.find('/') != std::string_view::npos) path.remove_prefix(path.find('/') + 1);
   return path;
 }
 
 }  // namespace
+
+std::string line_of(const SiteUsage& site) {
+  return key_of(site.trace->site_frame(), site.trace->owner, site.resource);
+}
 
 std::vector<SiteTotal> site_totals(const Report& report) {
   std::vector<SiteTotal> totals;
   std::unordered_map<std::string, size_t> positions;
   for (const SiteUsage& site : report.sites) {
     if (!site.trace) continue;
-    const auto [entry, added] =
-        positions.try_emplace(key_of(site.trace->site_frame(), site.trace->owner, site.resource), totals.size());
+    const auto [entry, added] = positions.try_emplace(line_of(site), totals.size());
     SiteTotal& total = added ? totals.emplace_back() : totals[entry->second];
     if (added) {
       total.key = entry->first;
@@ -53,6 +55,7 @@ std::vector<SiteTotal> site_totals(const Report& report) {
     report::add(total.at_end, site.at_end);
     report::add(total.bytes, site.bytes);
     report::add(total.count, site.count);
+    total.stacks.push_back(&site);
   }
   const auto mark_growing = [&](const Finding& finding) {
     if (!finding.growth) return;
@@ -64,11 +67,11 @@ std::vector<SiteTotal> site_totals(const Report& report) {
   return totals;
 }
 
-std::string site_label(const SiteTotal& site, std::string_view source_root) {
+std::string site_label(const SiteTotal& site, std::string_view source_root, size_t path_length) {
   std::string place = site.trace->call;
   if (const Frame* frame = site.trace->site_frame()) {
     Frame shown = *frame;
-    shown.file = short_path(relative_path(frame->file, source_root));
+    shown.file = short_path(relative_path(frame->file, source_root), path_length);
     place = format_frame(shown, source_root);
   }
   return site.owner == kApplication ? place : fmt::format("[{}] {}", site.owner, place);

@@ -18,13 +18,12 @@ constexpr auto kEvents = std::to_array<StackKey>({{"acquired", &Stacks::acquired
                                                   {"imported", &Stacks::imported},
                                                   {"offending", &Stacks::offending}});
 
-struct StoredCalls {
-  std::array<std::optional<Trace>, kEvents.size()> by_event;  // without their frames
+template <class Part>
+struct ByEvent {
+  std::array<std::optional<Part>, kEvents.size()> by_event;
 };
-
-struct StoredFrames {
-  std::array<std::optional<std::vector<Frame>>, kEvents.size()> by_event;
-};
+using StoredCalls = ByEvent<Trace>;  // without their frames
+using StoredFrames = ByEvent<std::vector<Frame>>;
 
 struct StoredStacks {
   StoredCalls calls;
@@ -34,5 +33,32 @@ struct StoredStacks {
 StoredStacks to_stored(const Stacks& stacks);
 // Throws FormatError.
 Stacks from_stored(StoredStacks stored);
+
+// Of one finding. A path in full takes some 250 bytes for each frame, and a packed one three or four.
+constexpr size_t kMostPathsInFull = 1000;
+
+using CallIndices = ByEvent<uint32_t>;
+using FrameIndices = ByEvent<std::vector<uint32_t>>;
+
+struct PackedPath {
+  Path amounts;  // its stacks do not count
+  CallIndices calls;
+  FrameIndices frames;
+};
+
+struct PackedPaths {
+  std::vector<Trace> calls;  // without their frames
+  std::vector<Frame> frames;
+  std::vector<PackedPath> paths;
+};
+
+struct StoredPaths {
+  std::vector<Path> in_full;
+  std::optional<PackedPaths> more;
+};
+
+StoredPaths to_stored(const std::vector<Path>& paths);
+// Throws FormatError.
+std::vector<Path> from_stored(StoredPaths stored);
 
 }  // namespace gpuleak::report

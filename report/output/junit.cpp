@@ -95,7 +95,7 @@ TestCase test_for(const Finding& finding, Result result, std::string_view why, c
   const SourceLine location = checkout.locate(finding);
   return {name_of(finding.kind),
           fmt::format("[{}] {} in {}", finding.id, name_of(finding.resource),
-                      has_function ? finding.site->function : finding.owner),
+                      has_function ? finding.site->shown_name() : finding.owner),
           result,
           std::string(why) + headline(finding),
           "",

@@ -83,7 +83,7 @@ void add_step(Json& flow, const Step& step, const Checkout& checkout) {
   for (size_t depth = 0; depth < frames.size(); ++depth) {
     const Frame& frame = *frames[frames.size() - 1 - depth];
     const bool innermost = depth + 1 == frames.size();
-    const std::string function = frame.function.empty() ? "an unnamed function" : frame.function;
+    const std::string function = frame.function.empty() ? "an unnamed function" : frame.shown_name();
     Json place = location(checkout.locate(frame));
     place["message"] = message(terminal_safe(
         innermost ? fmt::format("{}: {} in {}", step.what, step.trace->call, function) : "in " + function));

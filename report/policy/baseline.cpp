@@ -10,6 +10,7 @@
 #include "report/model/findings.h"
 #include "report/policy/comparison.h"
 #include "report/system/files.h"
+#include "report/system/memory.h"
 #include "report/text/words.h"
 
 namespace gpuleak::report {
@@ -73,6 +74,7 @@ Report read_baseline(const std::string& path) {
   };
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw refusal("it is a folder");
+  const Activity activity("reading the baseline", path);
   try {
     return parse_report(read_file(path, kLargest));
   } catch (const std::runtime_error& error) {
@@ -81,6 +83,7 @@ Report read_baseline(const std::string& path) {
 }
 
 void apply_baseline(Report& now, const Report& baseline, const std::string& name) {
+  const Activity activity("comparing with", name);
   const Comparison comparison = compare(baseline, now);
   std::vector<Finding> findings;
   std::vector<Finding> baselined;

@@ -2,6 +2,7 @@
 #pragma once
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "report/model/report.h"
@@ -14,21 +15,50 @@ enum class Likeness : uint8_t { unmoved, same_text, edited };
 // The stack that gave a path its site; of a destructor that left no frame, that of what it released.
 const Trace* leading_trace(const Stacks& stacks);
 
-class CallPath {
+// A calling line.
+struct CallStep {
+  const Frame* frame = nullptr;
+  std::string name;
+  std::string code;
+  bool is_foreign = false;
+
+  // The same for two steps that are like the same others, unless those lack lines.
+  [[nodiscard]] std::string essence(Likeness likeness) const;
+};
+using CallSteps = std::vector<const CallStep*>;
+
+bool is_like(const CallStep& a, const CallStep& b, Likeness likeness);
+
+// Makes each frame's step once.
+class StepTable {
  public:
   // The functions that either report passes over. 0.1.0 took wrappers and test frameworks for the user's code.
   using Foreign = std::set<std::string, std::less<>>;
   static void add_foreign(const Trace& trace, Foreign& foreign);
 
-  // The trace must outlive this.
-  CallPath(const Trace* trace, const Foreign& foreign);
+  explicit StepTable(Foreign foreign = {}) : foreign_(std::move(foreign)) {}
 
-  [[nodiscard]] bool has_site() const { return site_.frame != nullptr; }
-  [[nodiscard]] const std::string& site_function() const { return site_.name; }
+  const CallStep& step_of(const Frame& frame);
+
+ private:
+  Foreign foreign_;
+  std::unordered_map<Frame, CallStep> steps_;
+};
+
+class CallPath {
+ public:
+  // The table must outlive this.
+  CallPath(const Trace* trace, StepTable& table);
+
+  [[nodiscard]] bool has_site() const { return site_ != nullptr; }
+  [[nodiscard]] const std::string& site_function() const { return site_->name; }
   // The functions that another report may have for this one's site: wrappers here, and those that tail calls hide.
   [[nodiscard]] const std::set<std::string>& other_sites() const { return other_sites_; }
   // Nearest first.
-  [[nodiscard]] std::vector<const Frame*> callers() const;
+  [[nodiscard]] const CallSteps& callers() const { return callers_; }
+  // The site and its callers, and the same from each frame that another report may have for the site. Where one path
+  // continues another, two of these lie along each other.
+  [[nodiscard]] std::vector<CallSteps> from_each_site(const std::set<std::string>& wrappers) const;
 
   // For two whose sites are known to be the same line.
   [[nodiscard]] bool has_callers_of(const CallPath& other, Likeness likeness) const;
@@ -36,21 +66,13 @@ class CallPath {
   [[nodiscard]] bool continues(const CallPath& other, Likeness likeness) const;
 
  private:
-  struct Step {
-    const Frame* frame = nullptr;
-    std::string name;
-    std::string code;
-  };
-  using Steps = std::vector<const Step*>;
-
-  static Step step_of(const Frame& frame);
-  static bool is_like(const Step& a, const Step& b, Likeness likeness);
-  static bool lies_along(const Steps& steps, const Steps& others, Likeness likeness);
-  [[nodiscard]] Steps steps_after(size_t skipped) const;
+  static bool lies_along(const CallSteps& steps, const CallSteps& others, Likeness likeness);
+  [[nodiscard]] CallSteps steps_after(size_t skipped) const;
   [[nodiscard]] bool leads_to_site_of(const CallPath& outer, Likeness likeness) const;
 
-  Step site_;
-  std::vector<Step> callers_;
+  const CallStep* site_ = nullptr;
+  CallSteps outer_frames_;
+  CallSteps callers_;  // of those, the ones that count
   std::set<std::string> other_sites_;
 };
 

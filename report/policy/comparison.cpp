@@ -138,19 +138,20 @@ Difference compare_sizes(const Finding& was, const Side& before, const Finding& 
 
 // The first frame in which a new path parts from all that the line had.
 std::string describe_new_path(const Lineage& lineage) {
-  const auto callers_of = [](const Path& path) { return CallPath(leading_trace(path.stacks), {}).callers(); };
-  const std::vector<const Frame*> callers = callers_of(lineage.added.front());
+  StepTable table;
+  const auto callers_of = [&](const Path& path) { return CallPath(leading_trace(path.stacks), table).callers(); };
+  const CallSteps callers = callers_of(lineage.added.front());
   size_t shared = 0;
   for (const std::vector<Path>* known : {&lineage.earlier, &lineage.vanished}) {
     for (const Path& path : *known) {
-      const auto same = [](const Frame* a, const Frame* b) {
-        return a->function == b->function && a->source == b->source;
+      const auto same = [](const CallStep* a, const CallStep* b) {
+        return a->frame->function == b->frame->function && a->frame->source == b->frame->source;
       };
       shared = std::max<size_t>(shared, std::ranges::mismatch(callers, callers_of(path), same).in1 - callers.begin());
     }
   }
   if (callers.empty()) return "it has a new call path";
-  Frame caller = *callers[std::min(shared, callers.size() - 1)];
+  Frame caller = *callers[std::min(shared, callers.size() - 1)]->frame;
   caller.file = std::string(file_name(caller.file));
   return "it has a new caller, " + format_frame(caller, "");
 }

@@ -78,14 +78,20 @@ Landmarks::Landmarks(const Report& report) {
       }
     }
   }
+  for (Places* places : {&by_call_, &by_text_}) {
+    for (auto& [name, files] : *places) {
+      for (auto& [file, positions] : files) {
+        std::ranges::sort(positions);
+        positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+      }
+    }
+  }
 }
 
 void Landmarks::add(const Mark& mark) {
   if (mark.precision == Precision::none) return;
-  for (Positions* positions : {&by_call_[mark.by_call][mark.file], &by_text_[mark.by_text][mark.file]}) {
-    const auto at = std::ranges::lower_bound(*positions, mark.position);
-    if (at == positions->end() || *at != mark.position) positions->insert(at, mark.position);
-  }
+  by_call_[mark.by_call][mark.file].push_back(mark.position);
+  by_text_[mark.by_text][mark.file].push_back(mark.position);
   units_.try_emplace(mark.unit, mark);
   modules_.insert(mark.module);
 }

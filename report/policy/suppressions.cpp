@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <span>
 
 #include "report/format/setting_lines.h"
 #include "report/format/text_tools.h"
@@ -14,8 +13,10 @@
 #include "report/model/findings.h"
 #include "report/model/growth_groups.h"
 #include "report/model/phrases.h"
+#include "report/model/stored_stacks.h"
 #include "report/model/wording.h"
 #include "report/policy/call_paths.h"
+#include "report/policy/rule_index.h"
 #include "report/symbolise/names.h"
 
 namespace gpuleak::report {
@@ -28,8 +29,10 @@ bool matches(const Frame& frame, std::string_view pattern) {
   const auto path_matches = [&](std::string_view path) {
     return contains_pattern(path, pattern) || contains_pattern(file_name(path), pattern);
   };
-  const std::string_view function = frame.function;
-  return contains_pattern(function, pattern) || contains_pattern(function.substr(0, function.find('(')), pattern) ||
+  const auto name_matches = [&](std::string_view name) {
+    return contains_pattern(name, pattern) || contains_pattern(name.substr(0, name.find('(')), pattern);
+  };
+  return name_matches(frame.function) || (!frame.display_name.empty() && name_matches(frame.display_name)) ||
          path_matches(frame.file) || path_matches(frame.module);
 }
 
@@ -43,11 +46,6 @@ bool has_id(std::string_view pattern) {
   if (!pattern.starts_with(kIdStart)) return false;
   pattern.remove_prefix(kIdStart.size());
   return pattern.size() >= kShortId && pattern.find_first_not_of("0123456789abcdef") == std::string_view::npos;
-}
-
-// Empty if the rule has an ordinary pattern.
-std::string_view id_in(const Suppression& rule) {
-  return has_id(rule.pattern) ? std::string_view(rule.pattern).substr(kIdStart.size()) : "";
 }
 
 bool applies_to(const Suppression& rule, const Finding& finding) {
@@ -66,8 +64,8 @@ class IdIndex {
   // A short id that the findings of several lines start with names none of them.
   [[nodiscard]] Findings named_by(const Suppression& rule) const {
     Findings fitting;
-    for (auto [at, last] = by_start_.equal_range(id_in(rule).substr(0, kShortId)); at != last; ++at) {
-      if (is_same_id(at->second->id, id_in(rule)) && applies_to(rule, *at->second)) fitting.push_back(at->second);
+    for (auto [at, last] = by_start_.equal_range(rule.id().substr(0, kShortId)); at != last; ++at) {
+      if (is_same_id(at->second->id, rule.id()) && applies_to(rule, *at->second)) fitting.push_back(at->second);
     }
     const auto is_other = [&](const Finding* one) { return one != fitting[0] && !are_twins(*one, *fitting[0]); };
     return std::ranges::any_of(fitting, is_other) ? Findings() : fitting;
@@ -78,54 +76,30 @@ class IdIndex {
 };
 
 // The site may lie in a wrapper that was not recognised, so a rule also names the functions that call it.
-std::vector<std::string> nearest_callers(const Finding& finding, const Trace* trace) {
+std::vector<std::string> nearest_callers(const Finding& finding, const Trace* trace, StepTable& steps) {
   constexpr size_t kNamedCallers = 2;
   std::vector<std::string> names;
   if (finding.owner != kApplication || !finding.site) return names;
-  for (const Frame* frame : CallPath(trace, {}).callers()) {
-    if (is_made_by_compiler(frame->function)) continue;
-    std::string& name = names.emplace_back(lasting_name(frame->function));
+  const CallPath path(trace, steps);
+  for (const CallStep* step : path.callers()) {
+    if (is_made_by_compiler(step->frame->function)) continue;
+    std::string& name = names.emplace_back(step->name);
     // Test frameworks number their functions, and what calls those says nothing.
-    const bool is_test = frame != &trace->frames.back() && frame[1].role == Role::test;
-    if (is_test) name.erase(name.find_last_not_of("0123456789") + 1);
+    const auto caller = std::find(trace->frames.first(*trace->site + 1).end(), trace->frames.end(), *step->frame) + 1;
+    const bool is_test = caller != trace->frames.end() && caller->role == Role::test;
+    if (is_test) name.erase(std::max<size_t>(name.find_last_not_of("0123456789") + 1, 1));
     if (is_test || names.size() == kNamedCallers) break;
   }
   return names;
 }
 
-// As far as both go, since a worker thread's stack ends sooner.
-bool has_callers(const Suppression& rule, const Finding& finding, const Trace* trace) {
-  if (rule.callers.empty()) return true;
-  const std::vector<std::string> callers = nearest_callers(finding, trace);
-  const auto [in_rule, in_path] = std::ranges::mismatch(rule.callers, callers);
-  return in_rule == rule.callers.end() || in_path == callers.end();
-}
-
-// Where another guess about wrappers would put a path's site, and the id that the finding would then have.
-struct OtherSite {
-  const Trace* trace;
-  size_t frame;
-  std::string id;
-
-  [[nodiscard]] bool is_named_by(const Suppression& rule, const Finding& finding) const {
-    if (!is_same_id(id, id_in(rule)) || !applies_to(rule, finding)) return false;
-    Trace seen = *trace;
-    seen.site = frame;
-    for (Frame& outer : std::span(seen.frames).subspan(frame)) {
-      if (outer.guessed) outer.role = Role::application;
-    }
-    return has_callers(rule, finding, &seen);
+// Where another guess about wrappers would put a path's site.
+Trace with_site_at(Trace trace, size_t site) {
+  trace.site = site;
+  for (size_t i = site; i < trace.frames.size(); ++i) {
+    if (trace.frames.at(i).guessed) trace.frames[i].role = Role::application;
   }
-};
-
-std::vector<OtherSite> other_sites(const Finding& finding, const Stacks& stacks) {
-  std::vector<OtherSite> sites;
-  for (const Trace* trace : std::set{stacks.offending.get(), leading_trace(stacks)}) {
-    for (size_t i = 0; trace != nullptr && i < trace->frames.size(); ++i) {
-      if (!trace->frames[i].place.empty()) sites.push_back({trace, i, id_at(trace->frames[i].place, finding)});
-    }
-  }
-  return sites;
+  return trace;
 }
 
 bool matches(const Suppression& rule, const Finding& finding, const Stacks& stacks) {
@@ -136,6 +110,81 @@ bool matches(const Suppression& rule, const Finding& finding, const Stacks& stac
          matches(stacks.imported, rule.pattern) ||
          (finding.paths.empty() && finding.site && matches(*finding.site, rule.pattern));
 }
+
+// The first rule that hides a path.
+class RuleFinder {
+ public:
+  RuleFinder(const std::vector<Suppression>& rules, const std::vector<Finding>& findings)
+      : rules_(rules), index_(rules) {
+    const IdIndex ids(findings);
+    named_.reserve(rules.size());
+    for (const Suppression& rule : rules) named_.push_back(ids.named_by(rule));
+  }
+
+  // The number of rules, if none does.
+  size_t first_for(const Finding& finding, const Stacks& stacks) {
+    first_ = rules_.size();
+    if (index_.has_patterns()) try_patterns(finding, stacks);
+    if (index_.knows_id(finding.id)) {
+      try_id(finding.id, finding, leading_trace(stacks), [&](size_t rule) { return names(rule, finding); });
+    }
+    for (const Trace* trace : std::set{stacks.offending.get(), leading_trace(stacks)}) {
+      if (trace != nullptr) try_other_sites(finding, *trace);
+    }
+    return first_;
+  }
+
+ private:
+  [[nodiscard]] bool names(size_t rule, const Finding& finding) const {
+    return std::ranges::count(named_[rule], &finding) > 0;
+  }
+
+  void try_rules(RuleIndex::Numbers rules, const auto& fits) {
+    std::ranges::sort(rules);
+    const auto end = std::unique(rules.begin(), std::ranges::lower_bound(rules, first_));
+    if (const auto found = std::find_if(rules.begin(), end, fits); found != end) first_ = *found;
+  }
+
+  void try_patterns(const Finding& finding, const Stacks& stacks) {
+    RuleIndex::Numbers rules;
+    const auto add_frame = [&](const Frame& frame) {
+      for (const std::string* text : {&frame.function, &frame.display_name, &frame.file, &frame.module})
+        index_.add_by_text(*text, rules);
+    };
+    if (finding.site) add_frame(*finding.site);
+    for (const StackKey& event : kEvents) {
+      const TraceRef& trace = stacks.*event.trace;
+      if (!trace) continue;
+      for (const std::string* call : {&trace->call, &trace->driver_call}) index_.add_by_text(*call, rules);
+      for (const Frame& frame : trace->frames) add_frame(frame);
+    }
+    try_rules(std::move(rules), [&](size_t rule) { return matches(rules_[rule], finding, stacks); });
+  }
+
+  void try_id(std::string_view id, const Finding& finding, const Trace* trace, const auto& fits) {
+    RuleIndex::Numbers rules;
+    index_.add_by_id(id, nearest_callers(finding, trace, steps_), rules);
+    try_rules(std::move(rules), fits);
+  }
+
+  void try_other_sites(const Finding& finding, const Trace& trace) {
+    for (size_t i = 0; i < trace.frames.size(); ++i) {
+      if (trace.frames[i].place.empty()) continue;
+      const std::string id = id_at(trace.frames[i].place, finding);
+      if (!index_.knows_id(id)) continue;
+      const Trace seen = with_site_at(trace, i);
+      try_id(id, finding, &seen, [&](size_t rule) {
+        return !names(rule, finding) && is_same_id(id, rules_[rule].id()) && applies_to(rules_[rule], finding);
+      });
+    }
+  }
+
+  const std::vector<Suppression>& rules_;
+  RuleIndex index_;
+  std::vector<Findings> named_;  // by rule
+  StepTable steps_;
+  size_t first_ = 0;
+};
 
 std::string rule_text(const Suppression& rule) {
   const std::string callers =
@@ -197,6 +246,10 @@ std::string comment_on(const Finding& finding) {
 
 }  // namespace
 
+std::string_view Suppression::id() const {
+  return has_id(pattern) ? std::string_view(pattern).substr(kIdStart.size()) : "";
+}
+
 std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view file) {
   std::vector<Suppression> rules;
   for (const SettingLine& line : setting_lines(text, file)) rules.push_back(read_rule(line));
@@ -208,24 +261,15 @@ void suppress(Report& report, const std::vector<Suppression>& rules) {
   const size_t first_use = report.suppressions.size();
   for (const Suppression& rule : rules) report.suppressions.push_back({rule_text(rule), rule.origin, 0, {}});
 
-  const IdIndex ids(report.findings);
-  std::vector<Findings> named;
-  named.reserve(rules.size());
-  for (const Suppression& rule : rules) named.push_back(ids.named_by(rule));
+  RuleFinder finder(rules, report.findings);
   std::vector<Finding> left;
   for (Finding& finding : report.findings) {
     std::map<size_t, std::vector<Path>> by_rule;  // rules.size() for none
-    for (Path& path : paths_of(finding)) {
-      const std::vector<OtherSite> others = other_sites(finding, path.stacks);
-      const auto rule = std::ranges::find_if(rules, [&](const Suppression& r) {
-        if (!has_id(r.pattern)) return matches(r, finding, path.stacks);
-        if (std::ranges::count(named[&r - rules.data()], &finding) > 0)
-          return has_callers(r, finding, leading_trace(path.stacks));
-        return std::ranges::any_of(others, [&](const OtherSite& other) { return other.is_named_by(r, finding); });
-      });
-      by_rule[rule - rules.begin()].push_back(std::move(path));
-    }
+    for (Path& path : paths_of(finding)) by_rule[finder.first_for(finding, path.stacks)].push_back(std::move(path));
+    // Each part gets its own.
     finding.paths.clear();
+    finding.shares.clear();
+    finding.tests.clear();
     for (auto& [rule, paths] : by_rule) {
       Finding& part = (rule == rules.size() ? left : report.suppressed).emplace_back(finding);
       set_paths(part, std::move(paths), report.processes);
@@ -250,14 +294,17 @@ std::string generate_suppressions(const Report& report) {
   unfold_growth(lines);
   const IdIndex ids(lines.findings);
   std::set<std::string> written;
+  StepTable steps;
   for (const Finding& finding : lines.findings) {
     const auto resource = finding.resource == Resource::unknown ? std::nullopt : std::optional(finding.resource);
     // Twins share the short id, which outlasts a change of reach.
     Suppression rule{finding.kind, resource, std::string(kIdStart) + finding.id.substr(0, kShortId), ""};
     if (ids.named_by(rule).empty()) rule.pattern = std::string(kIdStart) + finding.id;
+    // An edited report can have any text for an id, which would be read as a pattern or as further rules.
+    if (rule.id().empty()) continue;
     for (const Path& path : paths_of(finding)) {
       if (path.severity == Severity::note) continue;
-      rule.callers = nearest_callers(finding, leading_trace(path.stacks));
+      rule.callers = nearest_callers(finding, leading_trace(path.stacks), steps);
       if (written.insert(rule_text(rule)).second)
         text += fmt::format("\n{}\n{}\n", comment_on(finding), rule_text(rule));
     }

@@ -15,6 +15,9 @@ struct Suppression {
   std::string pattern;
   std::string origin;                  // FILE:LINE
   std::vector<std::string> callers{};  // with an id: the nearest, of the paths that it hides; empty for all
+
+  // Empty if it has an ordinary pattern.
+  [[nodiscard]] std::string_view id() const;
 };
 
 // Throws InputError.

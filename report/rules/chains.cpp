@@ -27,13 +27,15 @@ std::string_view advice_for(ChainKind kind) {
   return {};
 }
 
-// Those that matter, the largest first. One without a key is what the search left unexplained.
-template <class Choice>
-std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessView& view, Choice is_chosen) {
+// Those that matter, the largest first: of a line, or only of one stack to it. One without a key is what the search
+// left unexplained.
+std::vector<record::ChainShare> chains_of(const Place* place, Resource resource, const ProcessView& view,
+                                          const Origin* only = nullptr) {
   std::map<std::string_view, record::ChainShare> by_key;
   Usage total;
-  for (const record::ChainShare& share : view.record.chains) {
-    if (share.resource != resource || !is_chosen(*view.origin(share.stack))) continue;
+  for (auto [at, last] = view.chains.equal_range(place); at != last; ++at) {
+    const record::ChainShare& share = *at->second;
+    if (share.resource != resource || (only != nullptr && view.origin(share.stack) != only)) continue;
     add(total, share.usage);
     const auto [known, added] = by_key.try_emplace(share.chain.key, share);
     if (!added) add(known->second.usage, share.usage);
@@ -52,10 +54,6 @@ std::vector<record::ChainShare> largest_chains(Resource resource, const ProcessV
   };
   if (!shares.empty()) shares.erase(std::remove_if(shares.begin() + 1, shares.end(), is_minor), shares.end());
   return shares;
-}
-
-std::vector<record::ChainShare> chains_of(const Place* place, Resource resource, const ProcessView& view) {
-  return largest_chains(resource, view, [&](const Origin& origin) { return origin.place == place; });
 }
 
 void take_part(Observation& growth, double part) {
@@ -84,8 +82,7 @@ std::string holder_of(const Place* place, Resource resource, const ProcessView& 
 }
 
 Observations split_by_holder(const Observation& growth, const ProcessView& view) {
-  std::vector<record::ChainShare> shares =
-      largest_chains(growth.resource, view, [&](const Origin& origin) { return &origin == growth.at; });
+  std::vector<record::ChainShare> shares = chains_of(growth.at->place, growth.resource, view, growth.at);
   if (shares.empty()) shares = chains_of(growth.at->place, growth.resource, view);
   if (shares.empty()) return {growth};
   double total = 0;

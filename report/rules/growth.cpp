@@ -63,12 +63,15 @@ void observe_site(const SiteStacks& stacks, const ProcessView& view, Observation
   }
   std::vector<const record::Site*> all;
   for (const StackUsage* stack : stacks) all.insert(all.end(), stack->sites.begin(), stack->sites.end());
+  std::optional<LineHistory> line;
   const auto look_at = [&](Sites sites, size_t stack_count, const StackUsage& stack) {
     const auto climb = find_climb(sites, stack_count, maker_of(*stack.origin), view.record);
     // Each piece of graph memory has a graph of its own, so a few of them are no loop's steps.
     constexpr uint64_t kFewGraphs = 32;
     if (climb && stack.resource == Resource::graph_memory && climb->growth.steps < kFewGraphs) return;
-    if (!climb || only_replaces_others(*climb, all, view.record)) return;
+    if (!climb) return;
+    if (!line) line.emplace(all, view.record);
+    if (line->only_replaces_others(*climb)) return;
     Observation& growth = out.emplace_back(growing(stack, climb->growth, view));
     growth.climb = climb;
     if (!climb->is_small) return;

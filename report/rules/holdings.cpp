@@ -209,6 +209,7 @@ void observe_holdings(const ProcessView& view, Observations& out) {
   }
 
   const bool cut_short = std::ranges::count(view.record.tests, TestOutcome::unfinished, &record::Test::outcome) > 0;
+  out.reserve(out.size() + all.size());
   for (Held& held : all) {
     Observation& observation = held.observation;
     observation.severity = severity_of(

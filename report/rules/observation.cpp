@@ -21,6 +21,7 @@ ProcessView::ProcessView(const record::Process& process, const Fate& fate, Proce
     total.sites.push_back(&site);
     total.has_pieces |= site.has_pieces;
   }
+  for (const record::ChainShare& share : process.chains) chains.emplace(origin(share.stack)->place, &share);
 }
 
 const record::Device* ProcessView::device(int32_t ordinal) const {

@@ -1,5 +1,6 @@
 // What the rules see of one process, and what they make of it, before equal faults are merged.
 #pragma once
+#include <map>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct ProcessView {
   ProcessIndex index;
   std::vector<const Origin*> origins;  // by StackIndex
   std::vector<StackUsage> usage;
+  std::multimap<const Place*, const record::ChainShare*> chains;
 };
 
 struct Observation {

@@ -235,13 +235,13 @@ Climb describe(const History& history, Axis axis, Profile::Stretch stretch) {
   return climb;
 }
 
-Usage held_at(const record::Site& site, const Progress& at) {
+Usage held_at(const record::Site& site, uint64_t calls) {
   const record::Trend& trend = *site.trend;
-  if (at.calls > trend.changed.calls) return site.live.last;
-  if (at.calls >= trend.latest.at.calls) return lower_of(trend.latest.held, trend.before_change);
+  if (calls > trend.changed.calls) return site.live.last;
+  if (calls >= trend.latest.at.calls) return lower_of(trend.latest.held, trend.before_change);
   Usage held;
   for (const TrendPoint& floor : trend.floors) {
-    if (floor.at.calls <= at.calls) held = floor.held;
+    if (floor.at.calls <= calls) held = floor.held;
   }
   return held;
 }
@@ -275,16 +275,29 @@ std::optional<Climb> find_climb(Sites sites, size_t stacks, Maker maker, const r
   return climb;
 }
 
-bool only_replaces_others(const Climb& climb, Sites all, const record::Process& process) {
-  const Measure measure = climb.gain.bytes != 0 ? &Usage::bytes : &Usage::count;
-  Usage before;
-  Usage after;
+LineHistory::LineHistory(Sites all, const record::Process& process) : held_from_{{0, {}}} {
+  // First the changes, which may wrap around, and then their sums.
   for (const record::Site* site : all) {
     if (!site->trend) continue;
-    add(before, held_at(*site, climb.from));
-    add(after, kept_by(*site, *process.progress));
+    add(kept_, kept_by(*site, *process.progress));
+    std::vector<uint64_t> moments{0, site->trend->latest.at.calls, site->trend->changed.calls + 1};
+    for (const TrendPoint& floor : site->trend->floors) moments.push_back(floor.at.calls);
+    std::ranges::sort(moments);
+    Usage before;
+    for (const uint64_t calls : moments) {
+      const Usage held = held_at(*site, calls);
+      add(held_from_[calls], {held.count - before.count, held.bytes - before.bytes});
+      before = held;
+    }
   }
-  return between(before.*measure, after.*measure) < static_cast<double>(climb.gain.*measure) / 4;
+  Usage sum;
+  for (auto& [calls, held] : held_from_) held = add(sum, held);
+}
+
+bool LineHistory::only_replaces_others(const Climb& climb) const {
+  const Measure measure = climb.gain.bytes != 0 ? &Usage::bytes : &Usage::count;
+  const Usage& before = std::prev(held_from_.upper_bound(climb.from.calls))->second;
+  return between(before.*measure, kept_.*measure) < static_cast<double>(climb.gain.*measure) / 4;
 }
 
 bool climb_together(const Climb& a, const Climb& b) {

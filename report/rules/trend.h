@@ -1,5 +1,6 @@
 // Tells growth from set-up, warm-up, a sawtooth and a cache, by the work that a process did. No clock decides anything.
 #pragma once
+#include <map>
 #include <optional>
 #include <span>
 
@@ -27,9 +28,19 @@ struct Climb {
 // Of these sites together. Each of `stacks` must have come back a few times.
 std::optional<Climb> find_climb(Sites sites, size_t stacks, Maker maker, const record::Process& process);
 
-// Whether these sites, which include those that climb, hold hardly more than before: one caller's resources have
-// replaced another's, as in a cache.
-bool only_replaces_others(const Climb& climb, Sites all, const record::Process& process);
+// What all the stacks of one line held, as the calls went by.
+class LineHistory {
+ public:
+  LineHistory(Sites all, const record::Process& process);
+
+  // Whether these sites, which include those that climb, hold hardly more than before: one caller's resources have
+  // replaced another's, as in a cache.
+  [[nodiscard]] bool only_replaces_others(const Climb& climb) const;
+
+ private:
+  std::map<uint64_t, Usage> held_from_;  // by the number of calls
+  Usage kept_;
+};
 
 bool climb_together(const Climb& a, const Climb& b);
 

@@ -48,7 +48,7 @@ std::string summary_of(const Finding& finding, const Report& report) {
   constexpr size_t kLongestPart = 400;
   const auto safe = [](std::string_view part) { return shorten(terminal_safe(part), kLongestPart); };
   std::string text = safe(headline(finding));
-  if (finding.site && !finding.site->function.empty()) text += ", in " + safe(finding.site->function);
+  if (finding.site && !finding.site->function.empty()) text += ", in " + safe(finding.site->shown_name());
   text += '.';
   if (!finding.change_detail.empty()) text += fmt::format(" It is {}.", safe(finding.change_detail));
   if (!finding.tests.empty()) text += fmt::format(" It happened in {}.", safe(format_tests(finding.tests)));

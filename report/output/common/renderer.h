@@ -15,6 +15,9 @@ struct RenderOptions {
   FailOn fail_on;
   std::string source_root;         // absolute; files under it are shown relative to it
   bool source_root_given = false;  // otherwise it is the working directory
+  bool no_stacks = false;
+
+  [[nodiscard]] bool shows_stacks() const { return full_stacks || !no_stacks; }
 };
 
 // Otherwise it is only summed up.

@@ -179,7 +179,7 @@ std::string format_holder(const Holder& holder, const RenderOptions& options) {
   if (!holder.site) return holder.owner == kApplication ? "the application" : holder.owner;
   const Frame& site = *holder.site;
   const std::string place =
-      site.file.empty() && !site.function.empty() ? site.function : format_place(site, options.source_root);
+      site.file.empty() && !site.function.empty() ? site.shown_name() : format_place(site, options.source_root);
   return (holder.owner == kApplication ? "" : holder.owner + " at ") + place;
 }
 

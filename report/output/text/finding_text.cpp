@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "report/model/phrases.h"
@@ -14,13 +15,6 @@
 
 namespace gpuleak::report {
 namespace {
-
-constexpr size_t kMostPaths = 3;
-
-std::string without_tabs(std::string source) {
-  for (size_t at = 0; (at = source.find('\t', at)) != std::string::npos;) source.replace(at, 1, "  ");
-  return source;
-}
 
 // The user can do little about a library's own fault, so its stacks are shown only on request.
 bool is_brief(const Finding& finding, const RenderOptions& options) {
@@ -63,17 +57,19 @@ size_t depth_to_differ(const Finding& finding, const std::vector<std::pair<std::
 }
 
 void write_paths(Page& page, const Finding& finding, const RenderOptions& options) {
-  constexpr size_t kUncut = 1 << 20;
   if (finding.paths.empty()) return write_history(page, finding, finding.stacks, options);
+  // The thing to change is a Python holder, by whichever paths its arrays were made.
+  const size_t most = finding.contents.empty() ? kMostPaths : 1;
   // Paths that differ only in folded frames read the same, and are shown as one.
   std::vector<std::pair<std::string, Path>> distinct;
+  std::map<std::string, size_t> positions;
   size_t left_out = 0;
   for (const Path& path : finding.paths) {
-    const std::string history = history_of_path(finding, path, options, kUncut);
-    const auto same = std::ranges::find(distinct, history, &std::pair<std::string, Path>::first);
-    if (same != distinct.end()) {
-      add(same->second.usage, path.usage);
-    } else if (options.full_stacks || distinct.size() < kMostPaths) {
+    const std::string history = history_of_path(finding, path, options, kUncutDepth);
+    if (const auto same = positions.find(history); same != positions.end()) {
+      add(distinct[same->second].second.usage, path.usage);
+    } else if (options.full_stacks || distinct.size() < most) {
+      positions.emplace(history, distinct.size());
       distinct.emplace_back(history, Path{path.severity, path.usage, {}, path.stacks});
     } else {
       ++left_out;
@@ -103,11 +99,21 @@ void write_body(Page& page, const Finding& finding, const Report& report, const 
   for (const std::string& fact : facts) {
     if (!fact.empty()) page.line(Ink::margin, margin, fact);
   }
-  if (!brief) write_paths(page, finding, options);
+  if (!brief && options.shows_stacks()) write_paths(page, finding, options);
   if (!finding.help.empty()) page.line(Ink::good, "  help", ": " + finding.help);
 }
 
 }  // namespace
+
+std::string without_tabs(std::string source) {
+  for (size_t at = 0; (at = source.find('\t', at)) != std::string::npos;) source.replace(at, 1, "  ");
+  return source;
+}
+
+void write_headline(Page& page, const Finding& finding, const std::string& text) {
+  page.line(ink_of(finding.severity), fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind)),
+            ": " + text, Ink::strong);
+}
 
 std::string finding_body(const Finding& finding, const Report& report, const RenderOptions& options) {
   Page page(options.colour);
@@ -117,8 +123,7 @@ std::string finding_body(const Finding& finding, const Report& report, const Ren
 
 std::string finding_text(const Finding& finding, const Report& report, const RenderOptions& options) {
   Page page(options.colour);
-  page.line(ink_of(finding.severity), fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind)),
-            ": " + headline(finding), Ink::strong);
+  write_headline(page, finding, headline(finding));
   write_body(page, finding, report, options);
   return page.text();
 }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "report/output/common/renderer.h"
+#include "report/output/text/page.h"
 
 namespace gpuleak::report {
 
@@ -11,5 +12,10 @@ std::string finding_body(const Finding& finding, const Report& report, const Ren
 
 // "error[KIND]: HEADLINE", then the body.
 std::string finding_text(const Finding& finding, const Report& report, const RenderOptions& options);
+
+// "error[KIND]: TEXT"
+void write_headline(Page& page, const Finding& finding, const std::string& text);
+
+std::string without_tabs(std::string source);
 
 }  // namespace gpuleak::report

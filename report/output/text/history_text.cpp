@@ -18,11 +18,14 @@ constexpr size_t kDeepestIndent = 40;
 
 // The innermost line of an installed package such as transformers, which says what the user's call was doing.
 const Frame* framework_frame(const Trace& trace) {
-  const auto inside = std::span(trace.frames).first(trace.site.value_or(0));
+  const auto inside = trace.frames.first(trace.site.value_or(0));
   const auto found = std::ranges::find_if(
       inside, [](const Frame& frame) { return frame.role == Role::package && frame.module.empty(); });
   return found != inside.end() ? &*found : nullptr;
 }
+
+// Beyond it is only the start-up of a Rust program, with a `main` that the compiler made.
+bool starts_rust(const Frame& frame) { return frame.shown_name().starts_with("std::rt::lang_start"); }
 
 // From the user's line outwards. Libraries that call back take one line, the system's frames none, and a
 // test framework ends the stack.
@@ -36,7 +39,7 @@ std::vector<std::string> folded_lines(const Trace& trace, std::string_view root)
   std::string_view library;
   for (size_t i = trace.site.value_or(0); i < trace.frames.size(); ++i) {
     const Frame& frame = trace.frames[i];
-    if (frame.role == Role::test) break;
+    if (frame.role == Role::test || starts_rust(frame)) break;
     if (frame.role == Role::library) library = frame.library;
     if (frame.role > Role::package) continue;
     if (!library.empty()) lines.push_back(fmt::format("... through {}", std::exchange(library, {})));
@@ -79,6 +82,13 @@ std::vector<std::string> stack_lines(const Trace& trace, const RenderOptions& op
   return lines;
 }
 
+void write_column(Page& page, std::string margin, std::span<const std::string> lines) {
+  for (const std::string& line : lines) {
+    page.line(margin + line);
+    margin.assign(margin.size(), ' ');
+  }
+}
+
 void write_stack(Page& page, std::string_view event, const TraceRef& trace, const RenderOptions& options,
                  size_t depth) {
   if (!trace) return;
@@ -87,11 +97,7 @@ void write_stack(Page& page, std::string_view event, const TraceRef& trace, cons
   if (lines.empty()) return page.line(lead);
   const bool beside = lead.size() <= kDeepestIndent;
   if (!beside) page.line(lead);
-  std::string margin = (beside ? lead : "    ") + " at ";
-  for (const std::string& line : lines) {
-    page.line(margin + line);
-    margin.assign(margin.size(), ' ');
-  }
+  write_column(page, (beside ? lead : "    ") + " at ", lines);
 }
 
 }  // namespace
@@ -99,10 +105,20 @@ void write_stack(Page& page, std::string_view event, const TraceRef& trace, cons
 std::string describe_call(const Trace& trace) {
   if (trace.owner == kApplication) {
     const Frame* wrapper = trace.wrapper();
-    return wrapper != nullptr ? fmt::format("{} through {}", trace.call, qualified_name(wrapper->function))
+    return wrapper != nullptr ? fmt::format("{} through {}", trace.call, qualified_name(wrapper->shown_name()))
                               : trace.call;
   }
-  return fmt::format("{} inside {}{}", trace.call, trace.owner, trace.entry.empty() ? "" : ", through " + trace.entry);
+  // The C++ function behind a Python operator means nothing to the author of that line.
+  const Frame* site = trace.site_frame();
+  const bool is_binding = site != nullptr && site->module.empty() && trace.entry.find("::") != std::string::npos;
+  return fmt::format("{} inside {}{}", trace.call, trace.owner,
+                     trace.entry.empty() || is_binding ? "" : ", through " + trace.entry);
+}
+
+void write_callers(Page& page, const Trace& trace, const RenderOptions& options, size_t depth) {
+  const std::vector<std::string> lines = stack_lines(trace, options, depth);
+  const size_t own = std::min<size_t>(framework_frame(trace) != nullptr ? 2 : 1, lines.size());
+  write_column(page, "  called from ", std::span(lines).subspan(own));
 }
 
 void write_history(Page& page, const Finding& finding, const Stacks& stacks, const RenderOptions& options,

@@ -16,7 +16,6 @@ namespace gpuleak::report {
 namespace {
 
 constexpr size_t kMostEndings = 6;
-constexpr uint64_t kUsualForContext = 768 << 20;  // a context with its code, on a large GPU
 
 std::string calls_under_way(const Process& process, const RenderOptions& options) {
   std::set<std::string> calls;
@@ -109,21 +108,6 @@ void write_peaks(Page& page, const Report& report, const RenderOptions& options)
   if (!lesser.empty()) page.line("      also " + format_list(lesser));
 }
 
-void write_gpu(Page& page, const Gpu& gpu, bool one_of_several) {
-  std::string text =
-      fmt::format("the driver counted {} on {}, other processes included: {} tracked, {} unexplained",
-                  format_bytes(gpu.driver_peak), one_of_several || gpu.name.empty() ? gpu.uuid : gpu.name,
-                  format_bytes(gpu.tracked_at_driver_peak), format_bytes(gpu.unexplained()));
-  if (gpu.idle_in_pools > 0)
-    text += fmt::format("; idle memory in its pools, up to {}, counts as tracked", format_bytes(gpu.idle_in_pools));
-  if (gpu.unexplained_bytes_per_second > 0) {
-    Growth growth;
-    growth.bytes_per_second = gpu.unexplained_bytes_per_second;
-    text += "; the unexplained part grew by " + format_rate(growth);
-  }
-  write_note(page, text);
-}
-
 }  // namespace
 
 void write_endings(Page& page, const Report& report, const RenderOptions& options) {
@@ -155,13 +139,6 @@ void write_memory(Page& page, const Report& report, const RenderOptions& options
     page.line(Ink::note, "pool",
               fmt::format(": {} reserved up to {} and used up to {}; {} trims it", row.title,
                           format_bytes(pool.peak.reserved), format_bytes(pool.peak.used), row.trim));
-  }
-  const auto oddest = std::ranges::max_element(
-      report.gpus, {}, [](const Gpu& gpu) { return std::pair(gpu.unexplained_bytes_per_second, gpu.unexplained()); });
-  for (const Gpu& gpu : report.gpus) {
-    const bool telling = gpu.unexplained_bytes_per_second > 0 || gpu.unexplained() > gpu.processes * kUsualForContext;
-    if (gpu.driver_peak > 0 && (options.notes || (telling && &gpu == &*oddest)))
-      write_gpu(page, gpu, report.gpus.size() > 1);
   }
 }
 

@@ -12,8 +12,10 @@ void summarise_notes(Page& page, const Report& report, const RenderOptions& opti
 void write_set_aside(Page& page, const Report& report, const RenderOptions& options);
 // Processes that did not simply exit.
 void write_endings(Page& page, const Report& report, const RenderOptions& options);
-// Peaks with their holders, and the driver's figure beside the tracked one.
+// Peaks with their holders.
 void write_memory(Page& page, const Report& report, const RenderOptions& options);
+// The driver's figure beside the tracked one, where that says something about the program.
+void write_gpus(Page& page, const Report& report, const RenderOptions& options);
 
 // Memory by its size alone.
 inline std::string brief_amount(Resource resource, Usage usage) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "report/output/text/finding_text.h"
+#include "report/output/text/handle_groups.h"
 #include "report/output/text/summary_text.h"
 #include "report/policy/outcome.h"
 #include "report/policy/verdict.h"
@@ -33,16 +33,18 @@ std::string problems_text(const Report& report, const RenderOptions& options) {
 }
 
 void render_text(const Report& report, const RenderOptions& options, std::ostream& out) {
-  for (const Finding& finding : report.findings) {
-    if (is_shown(finding, options)) out << finding_text(finding, report, options) << '\n';
-  }
+  const std::vector<TextBlock> blocks = text_blocks(report, options);
+  for (const TextBlock& block : blocks) out << block_text(block, report, options) << '\n';
   Page summary(options.colour);
+  if (!blocks.empty() && !options.shows_stacks())
+    write_note(summary, "stacks are left out; `gpuleak report` shows them");
   write_endings(summary, report, options);
   if (!options.notes) summarise_notes(summary, report, options);
   write_set_aside(summary, report, options);
   for (const std::string& remark : report.remarks) write_note(summary, remark);
   if (const std::string spared = spared_errors(report, options.fail_on); !spared.empty()) write_note(summary, spared);
   write_memory(summary, report, options);
+  write_gpus(summary, report, options);
   Page last(options.colour);
   last.line(verdict_ink(report), verdict(report));
   out << summary.text() << problems_text(report, options) << last.text();

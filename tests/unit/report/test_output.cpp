@@ -5,6 +5,7 @@
 #include "report/evidence/saved_report.h"
 #include "report/merge/combine.h"
 #include "report/output/json.h"
+#include "report/output/text/history_text.h"
 #include "report/output/text/text.h"
 #include "report/policy/verdict.h"
 #include "report/symbolise/names.h"
@@ -39,6 +40,14 @@ Report late_free() {
     job.hold(job.stack("cuStreamCreate", {in("libmpi.so.40", "MPI_Init"), user("main", 70)}), Resource::stream, {2, 0});
   }
   return job.report();
+}
+
+TEST_CASE("the C++ function by which a library was entered is named only to C++") {
+  Trace trace{"cudaMalloc", {}, 0, "PyTorch", "at::mul"};
+  trace.frames = std::vector<Frame>(1);
+  CHECK(describe_call(trace) == "cudaMalloc inside PyTorch");
+  trace.frames[0].module = "/build/app";
+  CHECK(describe_call(trace) == "cudaMalloc inside PyTorch, through at::mul");
 }
 
 TEST_CASE("a finding reads like a compiler's error") {
