@@ -112,15 +112,24 @@ def test_a_pipe_gets_one_table_across_processes(bench, three_sites):
     lines = table(bench)
     assert "3 processes running" in lines[0]
     assert "3.2 GiB tracked" in lines[1]
-    large, growing, many = rows(lines)
-    assert (large, many) == (("2.0 GiB", "2048", "-", "pool-memory"), ("-", "5000", "-", "event"))
+    growing, large = rows(lines)
+    assert large == ("2.0 GiB", "2048", "-", "pool-memory")
+    assert re.fullmatch(r"  and \d sites with no size \(--sort count shows all\)", lines[-1])
     assert re.fullmatch(r"1\.2 GiB 1200 \+(1\.9|2\.[01]) MiB/s! device-memory", " ".join(growing))
     assert any(DEVICE_SITE in line and "device-memory" in line for line in lines)
     assert any("warning[growth]" in line and "the GPU is full in" in line for line in lines)
     assert resources(table(bench, "--sort", "growth"))[0] == "device-memory"
-    assert resources(table(bench, "--sort", "count"))[0] == "event"
+    assert resources(table(bench, "--sort", "size")) == ["pool-memory", "device-memory"]
+    assert rows(table(bench, "--sort", "count"))[0] == ("-", "5000", "-", "event")
     assert sum("SIZE" in line for line in table(bench, "-n", "3", "-d", "0.05")) == 3
     assert sum(" running  " in line for line in table(bench, "--processes")) == 3
+
+
+def test_handles_that_grow_lead_although_they_have_no_size(bench):
+    with live_holder(bench) as large, live_holder(bench, "event") as growing:
+        large.follow(lambda step: 100)
+        growing.follow(lambda step: 2 * (step + 1))
+        assert resources(table(bench)) == ["event", "device-memory"]
 
 
 def test_what_an_ended_process_left_counts_only_once_all_have_ended(bench):
@@ -162,10 +171,11 @@ def test_the_screen_waits_for_the_program_and_follows_it(bench):
 
 def test_keys_and_resizes_need_no_new_reading(bench, three_sites):
     with Top(bench, "-d", "3600") as top:
-        top.until(lambda lines: resources(lines) == ["pool-memory", "device-memory", "event"])
+        top.until(lambda lines: resources(lines) == ["device-memory", "pool-memory"])
+        top.shows("with no size (c shows all)")
         top.press("\x1b[B")
-        top.shows(CALLS["device-memory"] + "&held")
-        for key, first in (("c", "event"), ("g", "device-memory"), ("s", "pool-memory")):
+        top.shows(CALLS["pool-memory"] + "&held")
+        for key, first in (("c", "event"), ("g", "device-memory"), ("s", "pool-memory"), ("d", "device-memory")):
             top.press(key)
             top.until(lambda lines: resources(lines)[:1] == [first])
         top.press("p")

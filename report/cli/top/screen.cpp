@@ -34,6 +34,7 @@ struct Line {
 struct Columns {
   bool trend = false;
   bool kind = true;
+  size_t width = SIZE_MAX;
 };
 
 // Cut or padded to that many cells. What the locale cannot show becomes a question mark.
@@ -110,17 +111,35 @@ std::string join(const Cells& cells, const View& view, Columns columns) {
 }
 
 std::string heading(const View& view, Columns columns) {
-  const auto title = [&](SortKey key, const std::string& name) { return view.sort == key ? "*" + name : name; };
+  const auto title = [&](SortKey key, const std::string& name) {
+    const bool sorts = view.sort == key || (view.sort == SortKey::usual && key != SortKey::count);
+    return sorts ? "*" + name : name;
+  };
   return join({title(SortKey::size, "SIZE"), title(SortKey::count, "COUNT"), title(SortKey::growth, "GROWTH"),
                fit("TREND", kTrendWidth, view.unicode), view.processes ? "STATE" : "RESOURCE",
                view.processes ? "PROCESS" : "SITE"},
               view, columns);
 }
 
+size_t label_column(const View& view, Columns columns) {
+  Cells blank;
+  blank.trend.assign(kTrendWidth, ' ');
+  return join(blank, view, columns).size();
+}
+
 std::string row_text(const Row& row, const View& view, Columns columns) {
+  // A line is cut at its end, so the folders go first: the file's name and the line matter most.
+  const size_t room = columns.width - std::min(columns.width, label_column(view, columns));
+  const std::string& label = row.label.size() <= room || row.short_label.empty() ? row.label : row.short_label;
   return join({row.held.bytes > 0 ? format_bytes(row.held.bytes) : "-", std::to_string(row.held.count),
-               format_change(row.rate), sparkline(row.trend, view.unicode), row.kind, row.label, row.growing},
+               format_change(row.rate), sparkline(row.trend, view.unicode), row.kind, label, row.growing},
               view, columns);
+}
+
+// Empty if all are shown.
+std::string hidden_rows(const Snapshot& snapshot, const View& view, size_t shown, std::string_view remedy) {
+  if (view.processes || shown == snapshot.sites.size()) return {};
+  return fmt::format("  and {} with no size ({})", report::format_count(snapshot.sites.size() - shown, "site"), remedy);
 }
 
 Line gpu_line(const GpuLoad& gpu) {
@@ -159,7 +178,7 @@ std::vector<Line> footer(const std::vector<const Row*>& rows, const View& view, 
     for (const std::string& detail : rows[selected]->details) lines.push_back({detail});
     lines.resize(kDetailLines + 1);
   }
-  lines.push_back({fmt::format("q quit  sort: s size, g growth, c count  p {}  arrows select  {}/{}",
+  lines.push_back({fmt::format("q quit  d default, s size, g growth, c count  p {}  arrows select  {}/{}",
                                view.processes ? "sites" : "processes", rows.empty() ? 0 : selected + 1, rows.size()),
                    Style::faint});
   return lines;
@@ -168,7 +187,7 @@ std::vector<Line> footer(const std::vector<const Row*>& rows, const View& view, 
 }  // namespace
 
 std::vector<std::string> screen_lines(const Snapshot& snapshot, const View& view, ScreenSize size) {
-  const Columns columns{size.columns >= kNarrowestWithTrend, size.columns >= kNarrowestWithKind};
+  const Columns columns{size.columns >= kNarrowestWithTrend, size.columns >= kNarrowestWithKind, size.columns};
   const std::vector<const Row*> rows = sorted_rows(snapshot, view);
   const size_t selected = selected_index(rows, view);
   const std::vector<Line> below = footer(rows, view, size.lines);
@@ -180,6 +199,7 @@ std::vector<std::string> screen_lines(const Snapshot& snapshot, const View& view
   const size_t first = room == 0 ? 0 : selected / room * room;
   for (size_t i = first; i < first + room; ++i) {
     Line& line = lines.emplace_back();
+    if (i == rows.size()) line = {hidden_rows(snapshot, view, rows.size(), "c shows all"), Style::faint};
     if (i >= rows.size()) continue;
     line = {row_text(*rows[i], view, columns), rows[i]->growing ? Style::warning : Style::normal};
     if (i == selected) line.style = Style::selected;
@@ -200,7 +220,10 @@ std::vector<std::string> plain_lines(const Snapshot& snapshot, const View& view)
   std::vector<std::string> lines;
   for (const Line& line : header(snapshot, SIZE_MAX, SIZE_MAX)) lines.push_back(report::terminal_safe(line.text));
   lines.push_back(heading(view, {}));
-  for (const Row* row : sorted_rows(snapshot, view)) lines.push_back(report::terminal_safe(row_text(*row, view, {})));
+  const std::vector<const Row*> rows = sorted_rows(snapshot, view);
+  for (const Row* row : rows) lines.push_back(report::terminal_safe(row_text(*row, view, {})));
+  if (std::string rest = hidden_rows(snapshot, view, rows.size(), "--sort count shows all"); !rest.empty())
+    lines.push_back(std::move(rest));
   return lines;
 }
 

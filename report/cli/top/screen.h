@@ -11,7 +11,7 @@ namespace gpuleak::cli {
 // Exactly size.lines lines, none wider than the screen.
 std::vector<std::string> screen_lines(const Snapshot& snapshot, const View& view, ScreenSize size);
 
-// Every row, uncut and with no escape sequence.
+// Every row of the view, uncut and with no escape sequence.
 std::vector<std::string> plain_lines(const Snapshot& snapshot, const View& view);
 
 }  // namespace gpuleak::cli

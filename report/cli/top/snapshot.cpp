@@ -49,6 +49,7 @@ Row site_row(const report::SiteTotal& site, const std::string& root) {
   if (!row.trend.empty()) row.trend.back() = has_bytes ? row.held.bytes : row.held.count;
   row.kind = name_of(site.resource);
   row.label = report::site_label(site, root);
+  row.short_label = report::site_label(site, root, 0);
   row.details = site_details(site, root);
   return row;
 }

@@ -16,6 +16,7 @@ struct Row {
   std::vector<uint64_t> trend;
   std::string kind;  // the site's resource, or the process's state
   std::string label;
+  std::string short_label;  // a site's, without its folders
   std::vector<std::string> details;
 };
 

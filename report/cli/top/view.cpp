@@ -39,12 +39,19 @@ void sort_by(View& view, SortKey key) {
 
 std::vector<const Row*> sorted_rows(const Snapshot& snapshot, const View& view) {
   std::vector<const Row*> rows;
-  for (const Row& row : view.processes ? snapshot.processes : snapshot.sites) rows.push_back(&row);
+  for (const Row& row : view.processes ? snapshot.processes : snapshot.sites) {
+    if (view.processes || view.sort == SortKey::count || row.growing || row.held.bytes > 0) rows.push_back(&row);
+  }
   const auto sort = [&](auto key) { std::ranges::stable_sort(rows, std::greater(), key); };
   sort([](const Row* row) { return std::pair(row->held.bytes, row->held.count); });
   if (view.sort == SortKey::count) sort([](const Row* row) { return row->held.count; });
   if (view.sort == SortKey::growth) {
     sort([](const Row* row) { return std::tuple(row->growing, row->rate.bytes, row->rate.count); });
+  }
+  if (view.sort == SortKey::usual) {
+    sort([](const Row* row) {
+      return row->growing ? std::tuple(true, row->rate.bytes, row->rate.count) : std::tuple(false, 0.0, 0.0);
+    });
   }
   return rows;
 }
@@ -60,6 +67,7 @@ void press_keys(View& view, std::string_view typed, const Snapshot& snapshot, si
     switch (take_key(typed)) {
       case 'q':
       case 'Q': view.quit = true; break;
+      case 'd': sort_by(view, SortKey::usual); break;
       case 's': sort_by(view, SortKey::size); break;
       case 'g': sort_by(view, SortKey::growth); break;
       case 'c': sort_by(view, SortKey::count); break;

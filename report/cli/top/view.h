@@ -10,7 +10,7 @@
 namespace gpuleak::cli {
 
 struct View {
-  SortKey sort = SortKey::size;
+  SortKey sort = SortKey::usual;
   bool processes = false;
   std::string selected;  // a row's key, so that the choice follows it; empty for whichever is first
   bool quit = false;
@@ -18,6 +18,7 @@ struct View {
   bool colour = false;
 };
 
+// Sites with no size are left out, unless they grow or the order is by count.
 std::vector<const Row*> sorted_rows(const Snapshot& snapshot, const View& view);
 size_t selected_index(const std::vector<const Row*>& rows, const View& view);
 

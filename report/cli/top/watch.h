@@ -8,11 +8,13 @@
 
 namespace gpuleak::cli {
 
-enum class SortKey : uint8_t { size, growth, count };
+// `usual` is what grows steadily, the fastest first, and then the rest by size: their rates swing from one reading to
+// the next.
+enum class SortKey : uint8_t { size, growth, count, usual };
 
 struct TopOptions {
   double interval = 1;  // seconds between readings
-  SortKey sort = SortKey::size;
+  SortKey sort = SortKey::usual;
   bool processes = false;   // list them instead of sites
   bool plain = false;       // as when standard output is no terminal
   uint64_t iterations = 0;  // 0: one plain table, or a screen until the user quits

@@ -10,8 +10,9 @@ namespace {
 report::SiteUsage held_at(const std::string& file, uint32_t line, uint64_t bytes,
                           Resource resource = Resource::device_memory, const std::string& owner = "application") {
   report::Trace trace;
-  trace.frames.emplace_back().file = file;
-  trace.frames.back().line = line;
+  trace.frames = std::vector<report::Frame>(1);
+  trace.frames[0].file = file;
+  trace.frames[0].line = line;
   trace.site = 0;
   trace.owner = owner;
   return {resource, std::make_shared<report::Trace>(trace), {1, bytes}, {1, bytes}, {1024, 1024, {bytes}}, {}};
@@ -112,6 +113,50 @@ TEST_CASE("the selection stays in sight and follows its row") {
   CHECK(after("") == "site23");
   CHECK(after("\x1b[Fj") == "site99");
   CHECK(after("\x1b[H") == "site0");
+}
+
+std::string labels_in(const Snapshot& snapshot, const View& view) {
+  std::string labels;
+  for (const Row* row : sorted_rows(snapshot, view)) labels += row->label;
+  return labels;
+}
+
+TEST_CASE("what grows steadily leads, and the rest follow by size whatever their rates") {
+  Snapshot snapshot = snapshot_of(4);
+  snapshot.sites[1].rate.bytes = 900;
+  snapshot.sites[2].growing = snapshot.sites[3].growing = true;
+  snapshot.sites[3].rate.bytes = 5;
+  View view;
+  CHECK(labels_in(snapshot, view) == "site3.site2.site0.site1.");
+  press_keys(view, "s", snapshot, 1);
+  CHECK(labels_in(snapshot, view) == "site0.site1.site2.site3.");
+  press_keys(view, "d", snapshot, 1);
+  CHECK(labels_in(snapshot, view) == "site3.site2.site0.site1.");
+}
+
+TEST_CASE("a site with no size is hidden and counted, unless it grows or the order is by count") {
+  Snapshot snapshot = snapshot_of(3);
+  snapshot.sites[1].held = snapshot.sites[2].held = {7, 0};
+  snapshot.sites[2].growing = true;
+  snapshot.processes = snapshot.sites;
+  View view;
+  CHECK(labels_in(snapshot, view) == "site2.site0.");
+  CHECK(plain_lines(snapshot, view).back() == "  and 1 site with no size (--sort count shows all)");
+  view.processes = true;
+  CHECK(labels_in(snapshot, view) == "site2.site0.site1.");
+  press_keys(view, "pc", snapshot, 1);
+  CHECK(labels_in(snapshot, view) == "site1.site2.site0.");
+  CHECK(plain_lines(snapshot, view).back().ends_with("site0."));
+}
+
+TEST_CASE("a narrow screen drops a site's folders and keeps its line") {
+  report::Report report;
+  report.sites = {held_at("weather/solver/halo/exchange.cpp", 412, 1)};
+  Rates rates;
+  const Snapshot snapshot = take_snapshot(report, 0, rates, "");
+  const auto row_at = [&](size_t columns) { return screen_lines(snapshot, {}, {columns, 10}).at(3); };
+  CHECK_THAT(row_at(80), Catch::Contains(" exchange.cpp:412"));
+  CHECK_THAT(row_at(81), Catch::Contains(" weather/solver/halo/exchange.cpp:412"));
 }
 
 TEST_CASE("the letter inside a function key is no command") {
