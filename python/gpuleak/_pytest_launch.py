@@ -24,7 +24,8 @@ def run_again_under_gpuleak(invocation: pytest.Config.InvocationParams, options:
         raise pytest.UsageError("--gpuleak cannot start pytest again with the plugins given to pytest.main(); start "
                                 "this program as `gpuleak run --pools -- python ...`")
     arguments = [str(argument) for argument in invocation.args]
-    wrapper = [command(), "run", "--pools", "--discard-clean", *options, "--"]
+    # Each test's failure has its stacks already.
+    wrapper = [command(), "run", "--pools", "--discard-clean", "--no-stacks", *options, "--"]
     sys.stdout.flush()
     sys.stderr.flush()
     if arguments == sys.argv[1:]:

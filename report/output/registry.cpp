@@ -42,12 +42,12 @@ const OutputFormat& output_format(std::string_view name) {
   return kFormats.at(std::ranges::find(kFormats, name, &OutputFormat::name) - kFormats.begin());
 }
 
-const OutputFormat& format_for_file(std::string_view file) {
+const OutputFormat* format_for_file(std::string_view file) {
   const std::string name = lower_case(file);
   const auto found = std::ranges::find_if(kFormats, [&](const OutputFormat& format) {
     return !format.extension.empty() && name.ends_with(format.extension);
   });
-  return found != kFormats.end() ? *found : kFormats.front();
+  return found != kFormats.end() ? &*found : nullptr;
 }
 
 }  // namespace gpuleak::report

@@ -20,7 +20,7 @@ std::span<const OutputFormat> output_formats();
 // The name must be one of the above.
 const OutputFormat& output_format(std::string_view name);
 
-// By its extension, or else text.
-const OutputFormat& format_for_file(std::string_view file);
+// By its extension; null if no format has that.
+const OutputFormat* format_for_file(std::string_view file);
 
 }  // namespace gpuleak::report

@@ -1,6 +1,7 @@
 report_libraries += static_library(
   'cli_arguments',
   files(
+    'guidance.cpp',
     'markup.cpp',
     'options.cpp',
     'values.cpp',

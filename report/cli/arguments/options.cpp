@@ -94,8 +94,8 @@ std::vector<Option> options_that_act() {
      .detail = "A new one is named `gpuleak.PROGRAM.JOB`",
      .store = [](Request& r, V v) { r.run.folder = v.text; }},
     {.flags = "--discard-clean", .commands = {"run"},
-     .help = "Remove a new report folder if there is no error or warning",
-     .detail = "One that you have named stays, and so does that of a job with several ranks",
+     .help = "Remove a new report folder if the command succeeds with no error or warning",
+     .detail = "See [the report folder](cli.md#the-report-folder) for when it stays",
      .store = [](Request& r, V) { r.discards_clean = true; }},
     {.flags = "--pools", .commands = {"run", "memcheck"},
      .help = "Look [inside every pool](pools.md) that gpuleak can",
@@ -216,6 +216,10 @@ std::vector<Option> options_that_act() {
     {.flags = "--full-stacks", .commands = {"run", "report", "diff"},
      .group = "Output", .help = "Show every frame and every call path",
      .store = [](Request& r, V) { r.render.full_stacks = true; }},
+    {.flags = "--no-stacks", .commands = {"run", "report"},
+     .group = "Output", .help = "Show each finding's line, facts and remedy, without its stacks",
+     .detail = "`--full-stacks` overrides it",
+     .store = [](Request& r, V) { r.render.no_stacks = true; }},
     {.flags = "--color,--colour", .takes = last, .choices = {"auto", "always", "never"},
      .commands = {"run", "report", "diff"},
      .group = "Output", .help = "Default: on a terminal, unless `NO_COLOR` is set",
@@ -226,7 +230,7 @@ std::vector<Option> options_that_act() {
      .store = [](Request& r, V v) { r.outputs.in_order.push_back({true, v.text}); }},
     {.flags = "-o,--output", .takes = many, .value = "FILE", .commands = {"run", "report"},
      .group = "Output", .help = "Where the `--format` before it goes; alone, its extension picks one",
-     .detail = "An extension that no format has gives text",
+     .detail = "An extension that no format has gives text, and a warning",
      .store = [](Request& r, V v) { r.outputs.in_order.push_back({false, v.text}); }},
     {.flags = "--gen-suppressions", .takes = optional, .value = "FILE", .commands = {"run", "report"},
      .group = "Output", .help = "Add a [rule](suppressions.md) for each error and warning to FILE (no FILE: print them)",
@@ -311,6 +315,10 @@ void add_ignored(std::vector<Option>& options) {
 }
 
 }  // namespace
+
+bool Option::has_flag(std::string_view flag) const {
+  return fmt::format(",{},", flags).find(fmt::format(",{},", flag)) != std::string::npos;
+}
 
 bool Option::is_for(const Command& command) const {
   return std::find(commands.begin(), commands.end(), command.name) != commands.end();

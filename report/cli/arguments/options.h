@@ -41,6 +41,7 @@ struct Option {
   [[nodiscard]] bool is_operand() const { return !flags.starts_with('-'); }
   [[nodiscard]] bool is_switch() const { return takes == Takes::nothing || takes == Takes::old_yes_no; }
   [[nodiscard]] bool is_for(const Command& command) const;
+  [[nodiscard]] bool has_flag(std::string_view flag) const;
   // "FILE", "[FILE]" or "yes|no".
   [[nodiscard]] std::string value_text() const;
 };

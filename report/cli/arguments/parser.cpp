@@ -10,6 +10,7 @@
 #include <iostream>
 #include <map>
 
+#include "report/cli/arguments/guidance.h"
 #include "report/cli/arguments/markup.h"
 #include "report/cli/arguments/options.h"
 #include "report/cli/arguments/values.h"
@@ -39,7 +40,7 @@ constexpr const char* kExamples = R"(Examples:
   gpuleak report                           ...and read the newest run here
   gpuleak report -o r.html -o r.sarif      write several formats
 
-Compile with -g to get lines. `gpuleak SUBCOMMAND --help` lists its options.
+Compile with -g to get lines. `gpuleak help SUBCOMMAND` lists its options.
 
 )";
 
@@ -221,6 +222,10 @@ void parse_as_gpuleak(std::span<const Command> commands, const Command* named, W
   const Words from_dashes(dashes, words.end());
   words.erase(dashes, words.end());
   const std::string help = named != nullptr ? fmt::format("gpuleak {} --help", named->name) : "gpuleak --help";
+  const auto guide = [&] {
+    const std::string guidance = named == nullptr ? guidance_for(commands, words) : "";
+    if (!guidance.empty()) throw InputError(guidance);
+  };
   try {
     parse(app, words);
     for (size_t i = 0; i < commands.size(); ++i) {
@@ -234,25 +239,36 @@ void parse_as_gpuleak(std::span<const Command> commands, const Command* named, W
     std::cerr << app.help();
     request.status = report::kStatusNoVerdict;
   } catch (const CLI::Success& answer) {
+    // `gpuleak pytest -v` must not pass for a run.
+    if (app.get_version_ptr()->count() > 0) guide();
     request.status = app.exit(answer);
   } catch (const std::runtime_error& error) {
+    guide();
     throw InputError(fmt::format("{}; see {}", error.what(), help));
   }
 }
 
 // As CTest runs it: in the place of its name is a flag that no other command takes.
 bool is_implied(const Command& command, const std::string& word) {
-  const std::string flag = "," + word.substr(0, word.starts_with("--") ? word.find('=') : 2) + ",";
+  const std::string flag = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
   return command.syntax == Syntax::sanitizer &&
          std::any_of(all_options().begin(), all_options().end(), [&](const Option& option) {
-           return option.commands == Names{command.name} &&
-                  fmt::format(",{},", option.flags).find(flag) != std::string::npos;
+           return option.commands == Names{command.name} && option.has_flag(flag);
          });
+}
+
+// For `gpuleak help [SUBCOMMAND]`.
+Words words_for_help(std::span<const Command> commands, const Words& words) {
+  if (words.size() == 1 || words[1] == "help" || words[1].starts_with('-')) return {"--help"};
+  if (std::ranges::count(commands, words[1], &Command::name) == 0)
+    throw InputError(guidance_for_subcommand(commands, words[1]));
+  return {words[1], "--help"};
 }
 
 }  // namespace
 
-Request parse_command_line(std::span<const Command> commands, const Words& words) {
+Request parse_command_line(std::span<const Command> commands, const Words& given) {
+  const Words words = !given.empty() && given.front() == "help" ? words_for_help(commands, given) : given;
   Request request;
   request.render.source_root = folder_from("");
   const auto found = std::find_if(commands.begin(), commands.end(), [&](const Command& command) {

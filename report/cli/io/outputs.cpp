@@ -16,6 +16,7 @@
 #include "report/output/text/text.h"
 #include "report/policy/verdict.h"
 #include "report/system/files.h"
+#include "report/text/words.h"
 
 namespace gpuleak::cli {
 namespace {
@@ -44,6 +45,25 @@ void write_output(const report::Report& report, const Output& output, const Pres
   report::write_file(output.file, text.view(), output.file == report::environment_variable("GITHUB_STEP_SUMMARY"));
 }
 
+void choose_format(Output& output) {
+  const report::OutputFormat* format = report::format_for_file(output.file);
+  output.format = format != nullptr ? format->name : "text";
+  output.has_unknown_extension = format == nullptr && std::filesystem::path(output.file).has_extension();
+}
+
+void warn_of_extension(const Output& output) {
+  std::error_code ignored;
+  if (!output.has_unknown_extension || std::filesystem::is_other(output.file, ignored)) return;
+  std::vector<std::string> known;
+  for (const report::OutputFormat& format : report::output_formats()) {
+    if (!format.extension.empty()) known.emplace_back(format.extension);
+  }
+  print_message(
+      fmt::format("warning: {} was written as text, since no format has its extension. Put --format FORMAT before "
+                  "its -o, or use one of {}",
+                  output.file, report::format_list(known)));
+}
+
 // Also by another path or a link.
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code ignored;
@@ -70,7 +90,7 @@ std::vector<Output> pair_outputs(const std::vector<OutputFlag>& flags) {
   }
   std::set<std::filesystem::path> taken;
   for (Output& output : outputs) {
-    if (output.format.empty()) output.format = report::format_for_file(output.file).name;
+    if (output.format.empty()) choose_format(output);
     if (output.file == "-") output.file.clear();
     if (output.file.empty() && report::output_format(output.format).for_log) continue;
     if (!taken.insert(std::filesystem::path(output.file).lexically_normal()).second) {
@@ -86,7 +106,7 @@ std::vector<Output> outputs_for(const OutputFlags& flags) {
   if (flags.suppressions) {
     const std::string file = *flags.suppressions == "-" ? "" : *flags.suppressions;
     if (file.empty() && flags.in_order.size() == 1 && !flags.in_order.front().is_format) {
-      outputs.front().format = kRules;
+      outputs.front() = {kRules, outputs.front().file};
     } else {
       outputs.push_back({kRules, file});
     }
@@ -125,6 +145,7 @@ bool present(const report::Report& report, const Presentation& presentation) {
   for (const Output& output : outputs) {
     try {
       write_output(report, output, presentation);
+      warn_of_extension(output);
     } catch (const InputError& error) {
       failures.emplace_back(error.what());
     }

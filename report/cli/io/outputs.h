@@ -10,7 +10,8 @@ namespace gpuleak::cli {
 
 struct Output {
   std::string format;
-  std::string file;  // empty for the standard stream
+  std::string file;                    // empty for the standard stream
+  bool has_unknown_extension = false;  // and no --format, so that it is text
 };
 
 // One --format or -o.

@@ -112,7 +112,7 @@ TEST_CASE("gpuleak's own commands are not taken for compute-sanitizer's") {
   CHECK(parse({"run", "--", "./app", "--tool"}).command->name == "run");
   CHECK(parse({"--help"}).command == nullptr);
   CHECK(parse({}).command == nullptr);
-  CHECK_THROWS_WITH(parse({"--fail-on", "never", "./app"}), Catch::EndsWith("see gpuleak --help"));
+  CHECK_THROWS_WITH(parse({"--fail-on", "never", "./app"}), Catch::EndsWith("gpuleak run --fail-on never -- ./app"));
 }
 
 TEST_CASE("run's options end at -- or at the program") {
