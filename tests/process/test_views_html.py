@@ -1,125 +1,15 @@
-"""The HTML report, in headless Chromium."""
+"""The HTML report as a whole, in headless Chromium: its tone, its size, and text that must stay text."""
+# flake8: noqa: F811
 
-import json
 import os
-import shutil
 
 import pytest
-from views_support import CALLS, MIB, line_with, need, run_holder
+from html_support import acquired, finding, frame, merged, process, site, timeline
+from html_support import browser, page  # noqa: F401
+from views_support import CALLS, MIB, line_with, run_holder
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1280,1000"]
-START = 1_700_000_000_000 // 1024 * 1024
 HOSTILE = ("</script></title></pre><!--<script>window.planted=1</script>"
            """<img src=x onerror="window.planted=1">&amp;'{{data}}""")
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    webdriver = need("selenium", "chromium", "chromedriver") and need("selenium.webdriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in [*FLAGS, f"--user-data-dir={tmp_path_factory.mktemp('chromium')}"]:
-        options.add_argument(flag)
-    if os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
-    service = need("selenium.webdriver.chrome.service").Service(shutil.which("chromedriver"))
-    with webdriver.Chrome(service=service, options=options) as driver:
-        yield driver
-
-
-class Page:
-    def __init__(self, bench, driver):
-        self.bench = bench
-        self.driver = driver
-
-    def open(self, report=None, *options):
-        """`report` is a merged report, or None for what the preload recorded."""
-        source = self.bench.reports
-        if report is not None:
-            source = self.bench.folder / "report.json"
-            source.write_text(json.dumps(report))
-        done = self.bench.gpuleak("report", "--format", "html", "-o", "report.html", *options, source)
-        assert (self.bench.folder / "report.html").exists(), done.stderr
-        self.driver.get((self.bench.folder / "report.html").as_uri())
-        return done.returncode
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.driver.find_element("css selector", selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(element => element.textContent)"
-        return self.driver.execute_script(script, selector)
-
-    def labelled(self, within, label):
-        return self.one(f'{within} [aria-label^="{label}"]')
-
-    def choose(self, within, label, text):
-        [option] = [one for one in self.labelled(within, label).find_elements("tag name", "option") if one.text == text]
-        option.click()
-
-    def type(self, within, label, text):
-        select_all, backspace = "\ue009a\ue000", "\ue003"
-        self.labelled(within, label).send_keys(select_all, backspace, text)
-
-    def legend(self, chart):
-        return dict(zip(self.texts(f"{chart} .entry .label"), self.texts(f"{chart} .entry .value")))
-
-    def flame(self):
-        return [box.get_attribute("title") for box in self.all("#held .frame")]
-
-    def devtools(self, command, **parameters):
-        self.driver.execute_cdp_cmd(command, parameters)
-
-
-@pytest.fixture
-def page(bench, browser):
-    opened = Page(bench, browser)
-    yield opened
-    opened.devtools("Emulation.setScriptExecutionDisabled", value=False)
-    opened.devtools("Emulation.setEmulatedMedia", features=[])
-    opened.devtools("Emulation.clearDeviceMetricsOverride")
-    assert browser.get_log("browser") == []  # no exception, and nothing that the page's own policy had to block
-
-
-def timeline(*mebibytes):
-    return {"start": START + 1024, "interval": 1024, "values": [value * MIB for value in mebibytes]}
-
-
-def frame(function, line=1, **more):
-    return {"function": function, "file": "/src/app.cpp", "line": line, "role": "application",
-            "source": f"source of {function}", **more}
-
-
-def acquired(*frames, call="cudaMalloc", owner="application"):
-    site = next(i for i, one in enumerate(frames) if one["role"] == "application")
-    return {"calls": {"acquired": {"name": call, "owner": owner, "site": site}}, "stacks": {"acquired": frames}}
-
-
-def process(rank, *mebibytes, **more):
-    return {"host": f"node{rank // 4}", "pid": 100 + rank, "rank": rank, "command": ["./app"], "state": "exited",
-            "exit_status": 0, "start": START, "seconds": 4, "gpu_bytes": timeline(*mebibytes), **more}
-
-
-def site(stack, peak, end=0, resource="device-memory"):
-    return {"resource": resource, "at_peak": {"count": 1, "bytes": peak * MIB},
-            "at_end": {"count": int(end > 0), "bytes": end * MIB}, "bytes_over_time": timeline(peak, peak, end),
-            **stack}
-
-
-def finding(function, line=1, **more):
-    return {"id": f"{line:08x}", "kind": "leak", "severity": "error", "resource": "device-memory", "count": 1,
-            "bytes": MIB, "owner": "application", "site": frame(function, line), "ranks": [0],
-            "shares": [{"process": 0, "count": 1, "bytes": MIB}], **acquired(frame(function, line)), **more}
-
-
-def merged(**parts):
-    return {"format": "gpuleak-report", "schema_version": 1, "complete": True, "findings": [],
-            "processes": [process(0, 1, 2, 3)], **parts}
 
 
 def test_a_recorded_run(bench, page):
@@ -135,7 +25,11 @@ def test_a_recorded_run(bench, page):
     assert page.legend("#by-rank") == {"rank 0": "580 MiB", "rank 1": "100 MiB"}
     assert "other processes" in page.one("#by-gpu .caption").text
     assert any(place in title and title.startswith("680 MiB") for title in page.flame())
-    assert len(page.all("canvas")) == 3
+    page.type("#by-site", "Ranks", "1")
+    page.type("#held", "Ranks", "1")
+    assert [size for label, size in page.legend("#by-site").items() if place in label] == ["100 MiB"]
+    assert any(place in title and title.startswith("100 MiB") for title in page.flame())
+    assert len(page.all("canvas")) == 3 and not page.one("#text-report").is_displayed()
     assert page.driver.execute_script("return performance.getEntriesByType('resource')") == []
 
 
@@ -153,82 +47,6 @@ def test_only_a_whole_clean_run_looks_clean(page, tone, status, parts):
     assert page.open(merged(**parts)) == status
     assert page.one("#banner").get_attribute("class") == tone
     assert bool(page.all(".messages.warning li")) == (status == 2)
-
-
-def test_findings_are_filtered(page):
-    page.open(merged(
-        processes=[process(rank, 1) for rank in range(3)],
-        findings=[finding("load", 1), finding("solve", 2, kind="growth", severity="warning", ranks=[1, 2]),
-                  finding("plan", 3, severity="note", owner="cuFFT", ranks=[2])],
-        suppressed=[finding("old", 4, suppressed_by="leak:old")]))
-
-    def shown():
-        return [text.split()[-1] for text in page.texts(".finding .where .line")]
-
-    assert shown() == ["load", "solve", "plan"]
-    page.one("#findings .check.suppressed").click()
-    page.one("#findings .check.error").click()
-    assert shown() == ["solve", "plan", "old"]
-    page.choose("#findings", "Kind", "leak")
-    assert shown() == ["plan", "old"]
-    page.choose("#findings", "Owner", "cuFFT")
-    assert shown() == ["plan"]
-    page.choose("#findings", "Kind", "All kinds")
-    page.choose("#findings", "Owner", "All owners")
-    page.type("#findings", "Ranks", "1-2, 9")
-    assert shown() == ["solve", "plan"]
-    page.type("#findings", "Search", "SOLVE app.cpp")
-    assert shown() == ["solve"]
-    page.type("#findings", "Search", "absent")
-    assert shown() == [] and page.one("#findings .empty").is_displayed()
-
-
-def test_the_flame_graph_adds_up_at_the_peak_and_at_the_end(page):
-    main, solver = frame("main", 9), frame("solve", 5)
-    inside = [frame(name, role="library", library="cuFFT") for name in ("inner", "cufftPlan1d")]
-    page.open(merged(sites=[site(acquired(frame("load", 1), main), 60),
-                            site(acquired(frame("halo", 2), solver, main), 30, end=10),
-                            site(acquired(*inside, solver, main, owner="cuFFT"), 10)]))
-
-    def amounts():
-        return {title.split("  ")[1]: title.split("  ")[0] for title in page.flame() if "cudaMalloc" not in title}
-
-    assert amounts() == {"Device memory": "100 MiB (100.0%)", "main": "100 MiB (100.0%)", "load": "60 MiB (60.0%)",
-                         "solve": "40 MiB (40.0%)", "halo": "30 MiB (30.0%)", "cuFFT": "10 MiB (10.0%)"}
-    width = page.one(".flame").size["width"]
-    assert page.one('.frame[title*="halo"]').size["width"] == pytest.approx(0.3 * width, abs=2)
-    page.one('.frame[title*="solve"]').click()
-    assert "load" not in amounts()
-    assert page.one('.frame[title*="halo"]').size["width"] == pytest.approx(0.75 * width, abs=2)
-    page.one("#held .check").click()
-    assert {"inner", "cufftPlan1d", "load"} <= set(amounts())
-    page.choose("#held", "Moment", "At the end")
-    assert amounts() == dict.fromkeys(["Device memory", "main", "solve", "halo"], "10 MiB (100.0%)")
-
-
-def test_tensors_are_not_added_to_the_memory_that_they_lie_in(page):
-    page.open(merged(sites=[site(acquired(frame("pool", 1)), 60),
-                            site(acquired(frame("keep", 2)), 50, resource="tensor"),
-                            site(acquired(frame("managed", 3)), 4, resource="managed-memory")]))
-    assert page.flame()[0] == "64 MiB (100.0%)  All GPU memory"
-    assert list(page.legend("#by-site").values()) == ["4.0 MiB", "60 MiB"]
-    page.choose("#by-site", "Resource", "Tensor")
-    assert page.legend("#by-site") == {"/src/app.cpp:2 in keep": "50 MiB"}
-
-
-def test_the_hosts_memory_is_drawn_beside_the_gpus(page):
-    page.open(merged(processes=[process(0, 10, 20, resident_bytes=timeline(300, 400))],
-                     sites=[site(acquired(frame("f")), 1)]))
-    assert page.legend("#by-rank") == {"GPU": "20 MiB", "host, resident": "400 MiB"}
-    page.choose("#by-rank", "Memory", "Host memory, resident")
-    assert page.legend("#by-rank") == {"rank 0": "400 MiB"}
-
-
-def test_the_legend_follows_the_pointer(page):
-    page.open(merged(processes=[process(0, 10, 20, 30, 5)], sites=[site(acquired(frame("f")), 1)]))
-    assert page.legend("#by-rank") == {"rank 0": "30 MiB"}
-    need("selenium.webdriver").ActionChains(page.driver).move_to_element(page.one("#by-rank .u-over")).perform()
-    assert (page.texts("#by-rank .moment"), page.legend("#by-rank")) == (["at 2.05 s"], {"rank 0": "20 MiB"})
 
 
 def test_thousands_of_ranks_sites_and_findings(page):
@@ -253,13 +71,77 @@ def test_thousands_of_ranks_sites_and_findings(page):
     assert page.texts("#processes td")[0] == "2345"
 
 
+def test_the_page_grows_in_step_with_its_findings(bench, page):
+    def size_with(count):
+        shared = [frame(f"caller{depth}", depth + 1) for depth in range(5)]
+        page.open(merged(findings=[finding(f"f{i}", i + 1, **acquired(frame(f"f{i}", i + 1), *shared))
+                                   for i in range(count)]))
+        assert page.driver.execute_script("return document.querySelectorAll('*').length") < 500
+        return (bench.folder / "report.html").stat().st_size
+
+    empty = size_with(0)
+    assert size_with(2000) - empty == pytest.approx(10 * (size_with(200) - empty), rel=0.1)
+
+
+# Whether nothing cuts the text, in each element that has it: not a box around it, nor the window.
+IN_SIGHT = """
+const [selector, text] = arguments;
+return [...document.querySelectorAll(selector)].filter((element) => element.textContent.includes(text)).map((top) => {
+  const walker = document.createTreeWalker(top, NodeFilter.SHOW_TEXT);
+  while (walker.nextNode() && !walker.currentNode.data.includes(text));
+  const node = walker.currentNode, range = new Range();
+  range.setStart(node, node.data.indexOf(text));
+  range.setEnd(node, node.data.indexOf(text) + text.length);
+  const {left, right, width} = range.getBoundingClientRect();
+  for (let box = node.parentElement; box; box = box.parentElement) {
+    const edges = box.getBoundingClientRect();
+    const clips = getComputedStyle(box).overflowX !== 'visible';
+    if (clips && (left < edges.left - 1 || right > edges.right + 1)) return false;
+  }
+  return width > 0 && right <= innerWidth;
+});
+"""
+
+
+@pytest.mark.parametrize("width", [390, 640, 1280])
+def test_a_long_place_keeps_its_file_and_line(page, width):
+    where = frame("Transformer.forward_through_all_the_layers_with_checkpoints", 214,
+                  file="/home/someone/research/" + "language_models/" * 12 + "jobs/model_parallel.py")
+    growth = {"kind": "growth", "severity": "warning", "growth": {}, "site": where, **acquired(where)}
+    page.resize(width)
+    page.open(merged(
+        findings=[finding("f", 1, **growth), finding("f", 2, **growth)], sites=[site(acquired(where), 9)],
+        peaks=[{"resource": "device-memory", "count": 1, "bytes": MIB, "process": 0,
+                "holders": [{"owner": "PyTorch", "site": where, "count": 1, "bytes": MIB}, {"owner": "cuBLAS"}]}]))
+    assert page.driver.execute_script(IN_SIGHT, ".holder", "[cuBLAS]") == [True]
+    page.press("#held .frame", "ARROW_DOWN")
+    for part in (".inside pre", ".finding:not([open]) .where", "#by-site .entry", ".frame", ".readout", ".holder"):
+        assert page.driver.execute_script(IN_SIGHT, part, "model_parallel.py:214") == [True], part
+
+
+def test_a_command_keeps_its_script_in_sight(page):
+    page.resize(390)
+    page.open(merged(processes=[process(0, 1, command=["/opt/conda/envs/research/bin/python", "/home/me/train.py"])]))
+    assert page.driver.execute_script(IN_SIGHT, "#command, #processes td", "train.py") == [True, True]
+    assert page.one("#command").get_attribute("title").startswith("/opt/conda/envs/")
+
+
+def test_the_processes_filters_count_and_reset(page):
+    page.open(merged(processes=[process(rank, 1) for rank in range(6)]))
+    page.type("#processes", "Search", "node1")
+    assert page.tally("#processes") == "2 of 6"
+    page.reset("#processes")
+    assert (page.tally("#processes"), len(page.all("#processes tbody tr"))) == ("", 6)
+
+
 def hostile_report(text):
     where = frame(text, file=f"/src/{text}.cpp", source=text, module=text)
     stack = acquired(frame(text, role="library", library=text), where, call=text, owner=text)
     return merged(
         processes=[process(0, 1, 2, host=text, command=[text]) | {"rank": None}], remarks=[text],
         problems=[{"cause": "unreadable", "message": text}], complete=False, sites=[site(stack, 5, end=5)],
-        findings=[finding(text, id=text, site=where, owner=text, names=[text], notes=[text], help=text, **stack)],
+        findings=[finding(text, id=text, site=where, owner=text, names=[text], notes=[text], help=text,
+                          held_by=text, test_shares=[{"name": text}, {"name": "other", "parameter": text}], **stack)],
         peaks=[{"resource": "device-memory", "count": 1, "bytes": MIB, "process": 0,
                 "holders": [{"owner": text, "site": where, "resource": "device-memory", "count": 1, "bytes": MIB}]}],
         gpus=[{"uuid": text, "name": text, "total_bytes": 9 * MIB, "driver_bytes": timeline(3, 4)}])
@@ -270,10 +152,12 @@ def test_names_stay_text(page, text):
     page.open(hostile_report(text))
     page.one(".stacks summary").click()
     page.one("#held .check").click()
+    page.one(".tests summary").click()
+    page.until(lambda: page.all(".tests li"))
     assert page.driver.execute_script("return window.planted") is None
     assert (len(page.all("script")), page.all("img")) == (2, [])
     for part in (".messages.warning", ".messages.note", ".headline", ".inside pre", ".stack", "#by-site .legend",
-                 "#by-gpu .caption", ".flame", "#peaks", "#processes"):
+                 "#by-gpu .caption", ".flame", "#peaks", "#processes", ".clues .held", ".clues .test", ".tests"):
         assert text in page.one(part).get_attribute("textContent"), part
 
 
@@ -299,9 +183,9 @@ def test_without_scripts_it_is_the_text_report(page):
     assert page.all("img") == []
 
 
-@pytest.mark.parametrize("width", [400, 1280])
+@pytest.mark.parametrize("width", [390, 640, 1280])
 def test_long_names_do_not_widen_the_page(page, width):
-    page.devtools("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
+    page.resize(width)
     page.open(hostile_report("std::vector<" * 200))
     page.one(".stacks summary").click()
     assert page.driver.execute_script("return document.documentElement.scrollWidth") <= width
@@ -327,7 +211,8 @@ return [Math.min(...ratios), luminance(behind(document.body))];
 def test_all_text_is_readable(page, scheme):
     page.devtools("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
     report = hostile_report("name")
-    report["findings"] += [finding("f", 2, severity="warning"), finding("g", 3, severity="note")]
+    report["findings"] += [finding("f", 2, severity="warning"), finding("g", 3, severity="note", reach="lost")]
+    report["findings"][1] |= {"reach": "referenced", "held_by": "cache"}
     page.open(report)
     worst, background = page.driver.execute_script(CONTRASTS)
     assert worst >= 4.5

@@ -1,18 +1,16 @@
-// One chart of values over the run, with a legend that follows the pointer.
+// One chart of values over the run, with a legend of the values at the cursor.
 
 const CHART_HEIGHT = 210;
-const MOST_POINTS = 320;
 const SERIES_COLOURS = 7;
 
 /**
  * @typedef {object} Curve
- * @property {string} label
+ * @property {string | HTMLElement} label
  * @property {string} colour The name of a CSS variable.
  * @property {(number | null)[]} values One for each of the grid's times.
+ * @property {number[]} [dash]
  * @property {string} [tag]
  */
-
-/** @typedef {{start: number, step: number, seconds: number[]}} Grid */
 
 /** @typedef {'stacked' | 'lines' | 'spread'} ChartStyle In a spread, the first two curves bound a band. */
 
@@ -24,65 +22,6 @@ function seriesColour(index) {
 /** @param {string} name */
 function cssValue(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(name).trim();
-}
-
-/**
- * The times that all charts share.
- * @returns {Grid}
- */
-function makeGrid() {
-  const timelines = [
-    ...report.processes.flatMap((process) => [process.gpu, process.pinned]),
-    ...report.sites.flatMap((site) => [site.bytes, site.count]),
-    ...report.gpus.map((gpu) => gpu.driver),
-  ];
-  let start = Infinity;
-  let end = -Infinity;
-  let step = Infinity;
-  for (const timeline of timelines) {
-    if (!timeline) continue;
-    start = Math.min(start, timeline.start - timeline.interval);
-    end = Math.max(end, timeline.start + (timeline.values.length - 1) * timeline.interval);
-    step = Math.min(step, Math.max(1, timeline.interval));
-  }
-  if (start > end) return {start: 0, step: 1, seconds: []};
-  while ((end - start) / step > MOST_POINTS) step *= 2;
-  // The timelines of running processes end up to a step apart, so their sum would seem to fall at the last point.
-  if (report.processes.filter((process) => process.ending === 'running').length > 1) end -= step;
-  const length = Math.ceil((end - start) / step) + 1;
-  return {start, step, seconds: Array.from({length}, (_, i) => (i * step) / 1000)};
-}
-
-/**
- * Null outside the timeline. Where the grid is the coarser, a point has the largest of its values.
- * @param {?Timeline} timeline
- * @param {Grid} grid
- * @returns {(number | null)[]}
- */
-function resample(timeline, grid) {
-  /** @type {(number | null)[]} */
-  const points = grid.seconds.map(() => null);
-  if (!timeline) return points;
-  /** @param {number} i */
-  const pointOf = (i) => Math.ceil((timeline.start + i * timeline.interval - grid.start) / grid.step);
-  [0, ...timeline.values].forEach((value, i) => {
-    const first = pointOf(i - 1);
-    const end = Math.min(points.length, Math.max(pointOf(i), first + 1));
-    for (let point = Math.max(0, first); point < end; ++point) points[point] = Math.max(points[point] ?? 0, value);
-  });
-  return points;
-}
-
-/** @param {(number | null)[]} values */
-function highest(values) {
-  return values.reduce((/** @type {number} */ top, value) => Math.max(top, value ?? 0), 0);
-}
-
-/** @param {(number | null)[][]} rows */
-function runningSums(rows) {
-  /** @type {number[]} */
-  let sums = [];
-  return rows.map((row) => (sums = row.map((value, i) => (sums[i] ?? 0) + (value ?? 0))));
 }
 
 /**
@@ -111,25 +50,51 @@ function chartAxes(unit) {
   ];
 }
 
+/**
+ * @param {Curve} curve
+ * @param {boolean} filled
+ */
+function swatch(curve, filled) {
+  const mark = make('span', filled ? 'swatch' : 'swatch stroke');
+  mark.style.color = `var(${curve.colour})`;
+  let end = 0;
+  const stops = curve.dash?.map((length, i) => `${i % 2 ? 'transparent' : 'currentcolor'} 0 ${(end += length)}px`);
+  if (stops?.length) mark.style.background = `repeating-linear-gradient(to right, ${stops.join(', ')})`;
+  return mark;
+}
+
 class Chart {
   /**
    * @param {string} id
    * @param {string} title
-   * @param {Grid} grid
+   * @param {TimeAxis} axis
    * @param {Child[]} controls
+   * @param {Child} tally
    */
-  constructor(id, title, grid, controls) {
-    this.grid = grid;
-    this.area = make('div', 'plot');
-    this.legend = make('div', 'legend');
+  constructor(id, title, axis, controls, tally = null) {
+    this.axis = axis;
+    this.area = Object.assign(make('div', 'plot'), {tabIndex: 0, role: 'application'});
+    this.area.ariaLabel = `${title}. ${TIME_KEYS_HELP}`;
+    this.area.onkeydown = (event) => axis.press(event);
+    this.area.onblur = () => axis.pointAt(null);
+    this.whole = button('reset', 'Whole run', () => {
+      this.area.focus({preventScroll: true});
+      axis.showAll();
+    });
+    this.moment = make('span', 'moment');
+    this.entries = make('div', '');
+    this.legend = make('div', 'legend', make('div', 'when', tally, this.whole, this.moment), this.entries);
     this.caption = make('p', 'caption');
     const heading = make('div', 'heading', make('h3', '', title), make('div', 'controls', ...controls));
     this.element = Object.assign(make('div', 'panel chart', heading, this.area, this.legend, this.caption), {id});
     /** @type {?uPlot} */
     this.plot = null;
+    /** @type {() => void} */
+    this.showValues = () => {};
     const fit = () => this.plot?.setSize({width: this.area.clientWidth, height: CHART_HEIGHT});
     new ResizeObserver(fit).observe(this.area);
     matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.plot?.redraw(false));
+    axis.followers.push(() => this.follow());
   }
 
   /**
@@ -142,14 +107,26 @@ class Chart {
     this.plot?.destroy();
     this.plot = null;
     this.caption.textContent = caption;
-    this.legend.replaceChildren();
     this.area.replaceChildren();
+    this.fillLegend(curves, unit, style === 'stacked');
     if (curves.length === 0) {
       this.area.append(make('p', 'empty', 'Nothing was held at the moments sampled.'));
-      return;
+    } else {
+      // What grows lies on top, where it does not tilt the layers that are level.
+      const layers = [...curves.filter((curve) => !curve.tag), ...curves.filter((curve) => curve.tag).reverse()];
+      this.plot = this.draw(style === 'stacked' ? layers : curves, unit, style);
+      this.axis.listenTo(this.plot);
     }
+    this.follow();
+  }
+
+  /**
+   * @param {Curve[]} curves
+   * @param {'bytes' | 'count'} unit
+   * @param {ChartStyle} style
+   */
+  draw(curves, unit, style) {
     const stacked = style === 'stacked';
-    const showValues = this.fillLegend(curves, unit, stacked);
     const rows = curves.map((curve) => curve.values);
     /** @type {(index: number, alpha: string) => () => string} */
     const paint = (index, alpha) => () => cssValue(curves[index].colour) + alpha;
@@ -162,52 +139,71 @@ class Chart {
       stroke: paint(i, ''),
       fill: stacked && i === 0 ? paint(0, 'a0') : undefined,
       width: stacked || (style === 'spread' && i < 2) ? 1 : 2,
+      dash: curves[i].dash?.map((length) => length * devicePixelRatio),
       points: {show: false},
     }));
+    const ignore = () => null;
     /** @type {uPlot.Options} */
     const options = {
       width: this.area.clientWidth || 400,
       height: CHART_HEIGHT,
       padding: [8, 18, 0, 0],
       legend: {show: false},
-      cursor: {y: false, sync: {key: 'run'}},
-      scales: {x: {time: false}, y: {range: (_plot, _least, most) => [0, (most || 1) * 1.05]}},
+      // uPlot listens to a mouse only, so TimeAxis does that for it.
+      cursor: {
+        y: false,
+        bind: {mousedown: ignore, mousemove: ignore, mouseleave: ignore, dblclick: ignore},
+        drag: {click: ignore},
+      },
+      scales: {
+        x: {time: false, range: () => this.axis.range()},
+        y: {range: (_plot, _least, most) => [0, (most || 1) * 1.05]},
+      },
       axes: chartAxes(unit),
       series: [{}, ...series],
       bands,
-      hooks: {setCursor: [(plot) => showValues(plot.cursor.idx ?? null)]},
+      hooks: {draw: [(plot) => this.placeCursor(plot)]},
     };
-    this.plot = new uPlot(options, [this.grid.seconds, ...(stacked ? runningSums(rows) : rows)], this.area);
+    return new uPlot(options, [this.axis.grid.seconds, ...(stacked ? runningSums(rows) : rows)], this.area);
+  }
+
+  follow() {
+    this.whole.hidden = !this.axis.isZoomed();
+    // A screen reader is to hear only the chart that is being read.
+    this.legend.ariaLive = document.activeElement === this.area ? 'polite' : 'off';
+    this.showValues();
+    if (!this.plot) return;
+    const [min, max] = this.axis.range();
+    if (this.plot.scales.x.min === min && this.plot.scales.x.max === max) this.placeCursor(this.plot);
+    else this.plot.setScale('x', {min, max});
+  }
+
+  /** @param {uPlot} plot */
+  placeCursor(plot) {
+    const {point, grid} = this.axis;
+    plot.setCursor(point === null ? {left: -10, top: -10} : {left: plot.valToPos(grid.seconds[point], 'x'), top: 0});
   }
 
   /**
    * @param {Curve[]} curves
    * @param {'bytes' | 'count'} unit
-   * @param {boolean} stacked The top layer is then listed first.
-   * @returns {(point: ?number) => void} Shows the values at a point, or else the largest.
+   * @param {boolean} stacked
    */
   fillLegend(curves, unit, stacked) {
-    const moment = make('div', 'moment');
-    this.legend.append(moment);
-    const cells = curves.map((curve) => {
-      const swatch = make('span', 'swatch');
-      swatch.style.background = `var(${curve.colour})`;
-      const cell = make('span', 'value');
+    const cells = curves.map(() => make('span', 'value'));
+    const entries = curves.map((curve, i) => {
+      const label = typeof curve.label === 'string' ? clipped('label', curve.label) : curve.label;
       const tag = curve.tag ? make('span', 'badge warning', curve.tag) : null;
-      const entry = make('div', 'entry', swatch, clipped('label', curve.label), tag, cell);
-      if (stacked) moment.after(entry);
-      else this.legend.append(entry);
-      return cell;
+      return make('div', 'entry', swatch(curve, stacked), label, tag, cells[i]);
     });
-    /** @param {?number} point */
-    const showValues = (point) => {
-      moment.textContent = point === null ? 'highest sample' : `at ${formatSeconds(this.grid.seconds[point])}`;
+    this.entries.replaceChildren(...entries);
+    this.showValues = () => {
+      const {point, first, last} = this.axis;
+      this.moment.textContent = this.axis.describe();
       curves.forEach((curve, i) => {
-        const value = point === null ? highest(curve.values) : curve.values[point];
+        const value = point === null ? highest(curve.values.slice(first, last + 1)) : curve.values[point];
         cells[i].textContent = value === null ? '–' : formatAmount(value, unit);
       });
     };
-    showValues(null);
-    return showValues;
   }
 }

@@ -6,22 +6,40 @@
  * @typedef {{name: string, place: string, source: string, role: string, library: string}} Frame
  * @typedef {{call: string, frames: number[], site: ?number, truncated: boolean}} Trace Innermost frame first.
  * @typedef {{amount: string, stacks: {label: string, trace: number}[]}} Path
- * @typedef {{label: string, resource: string, growing: boolean, bytes: ?Timeline, count: ?Timeline}} Site
- * @typedef {{resource: string, trace: number, peak: Usage, end: Usage}} Holding What one stack held.
+ * @typedef {{name: string, parameter: string, amount: string}} TestShare
+ * @typedef {{rank: number, peak: Usage, end: Usage}} RankShare
+ * @typedef {{resource: string, trace: number, peak: Usage, end: Usage, shares: RankShare[]}} Holding Of one stack.
  * @typedef {{owner: string, site: ?number, usage: Usage}} Holder
  * @typedef {{resource: string, usage: Usage, process: number, holders: Holder[]}} Peak
  */
 
 /**
+ * @typedef {object} Site
+ * @property {string} owner
+ * @property {?number} site
+ * @property {string} call
+ * @property {string} resource
+ * @property {boolean} growing
+ * @property {?Timeline} bytes
+ * @property {?Timeline} count
+ * @property {{rank: number, bytes: ?Timeline, count: ?Timeline}[]} shares
+ * @property {boolean} allByRank Whether the shares cover all its stacks.
+ */
+
+/**
  * @typedef {object} Finding
  * @property {string} id
- * @property {string} group Its severity, or why it does not count: baselined, suppressed, kept or fixed.
+ * @property {string} group Its severity, or why it is not listed: folded, baselined, suppressed, kept or fixed.
  * @property {string} kind
  * @property {string} resource
  * @property {string} owner
  * @property {string} headline
  * @property {?number} site
  * @property {number[]} ranks
+ * @property {string} reach
+ * @property {string} reachDoubt
+ * @property {string} heldBy
+ * @property {TestShare[]} tests
  * @property {string} suppressedBy
  * @property {string} body As in the text report.
  * @property {Path[]} paths
@@ -71,6 +89,7 @@
  * @property {string} command
  * @property {string[]} problems
  * @property {string[]} remarks
+ * @property {string[]} notes The text report's lines about the folded findings.
  * @property {Record<string, {noun: string, onGpu: boolean}>} resources
  * @property {Frame[]} frames
  * @property {Trace[]} traces

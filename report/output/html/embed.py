@@ -10,7 +10,7 @@ import re
 import sys
 from pathlib import Path
 
-SLOTS = ["title", "verdict", "text", "data"]
+SLOTS = ["title", "verdict", "data", "text"]
 
 
 def joined(files: "list[Path]", suffix: str) -> str:

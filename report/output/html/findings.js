@@ -1,121 +1,86 @@
-// The findings, with their filters, source and stacks.
+// The list of findings, and its filters.
 
 const FINDINGS_A_PAGE = 10;
 const SEVERITIES = ['error', 'warning', 'note'];
-const FINDING_GROUPS = [...SEVERITIES, 'baselined', 'suppressed', 'kept', 'fixed'];
+const FINDING_GROUPS = [...SEVERITIES, 'folded', 'baselined', 'suppressed', 'kept', 'fixed'];
 
-/** @param {string} line One of the text report's. */
-function bodyLine(line) {
-  let style = '';
-  if (/^\s*\d+ \|/.test(line)) style = 'source';
-  if (/^\s*help:/.test(line)) style = 'help';
-  return make('span', style, `${line}\n`);
+/**
+ * @param {string} group
+ * @param {number} count
+ */
+function groupTitle(group, count) {
+  if (group !== 'folded') return SEVERITIES.includes(group) ? counted(count, group) : `${formatCount(count)} ${group}`;
+  return counted(count, report.findings.some((finding) => finding.group === 'note') ? 'other note' : 'note');
 }
 
 /**
- * @param {string} label
- * @param {Trace} trace
+ * What the text report says in place of the notes.
+ * @param {HTMLInputElement} box Lists them instead.
  */
-function stackList(label, trace) {
-  const rows = trace.frames.map((index, depth) => {
-    const frame = report.frames[index];
-    const style = `${frame.role === 'application' ? '' : 'foreign'} ${depth === trace.site ? 'site' : ''}`;
-    const library = frame.library && ` [${frame.library}]`;
-    return make('li', style, formatFrame(frame), library, frame.source && make('code', '', frame.source));
-  });
-  if (trace.truncated) rows.push(make('li', 'foreign', 'The outer frames were not recorded.'));
-  return make('div', 'stack', make('h4', '', `${label}: ${trace.call}`), make('ol', '', ...rows));
-}
-
-/** @param {Finding} finding */
-function wholeStacks(finding) {
+function notesSummary(box) {
   const list = make('div', '');
-  /** @type {(path: Path, index: number) => Node} */
-  const build = (path, index) =>
-    make(
-      'div',
-      '',
-      finding.paths.length > 1 && make('h3', '', `Path ${index + 1}: ${path.amount}`),
-      ...path.stacks.map((stack) => stackList(stack.label, report.traces[stack.trace])),
-    );
-  const pages = pager(list, 5, build);
-  pages.show(finding.paths);
-  return make('div', '', list, pages.more);
-}
-
-/** @param {Finding} finding */
-function findingInside(finding) {
-  const facts = [`id ${finding.id}`, finding.resource, `owner: ${finding.owner}`];
-  if (finding.suppressedBy) facts.push(`suppressed by ${finding.suppressedBy}`);
-  const hasStacks = finding.paths.some((path) => path.stacks.length > 0);
-  return make(
-    'div',
-    'inside',
-    make('pre', '', ...finding.body.trimEnd().split('\n').map(bodyLine)),
-    make(
-      'div',
-      'footer',
-      hasStacks && fold('stacks', ['Whole stacks'], () => wholeStacks(finding)),
-      make('span', 'facts', facts.join(' · ')),
-    ),
-  );
-}
-
-/**
- * @param {Finding} finding
- * @param {number} index
- */
-function findingCard(finding, index) {
-  const site = finding.site === null ? null : report.frames[finding.site];
-  const summary = [
-    make('span', 'badge', finding.group),
-    make('span', 'headline', finding.headline),
-    make('span', 'kind', finding.kind),
-    site && make('span', 'where', clipped('place', site.place), clipped('line', site.source)),
-  ];
-  const open = index === 0 && ['error', 'warning'].includes(finding.group);
-  return fold(`finding ${finding.group}`, summary, () => findingInside(finding), open);
-}
-
-/** @param {Finding} finding */
-function searchableText(finding) {
-  const site = finding.site === null ? '' : formatFrame(report.frames[finding.site]);
-  return [finding.id, finding.kind, finding.resource, finding.owner, finding.headline, site, finding.body].join('\n');
+  const line = (/** @type {string} */ text) => make('p', /^\s/.test(text) ? 'detail' : '', text.replace(/^note: /, ''));
+  const pages = pager(list, FINDINGS_A_PAGE, line);
+  pages.show(report.notes);
+  const unfold = button('more unfold', 'List the notes', () => {
+    box.click();
+    box.focus({preventScroll: true});
+  });
+  return make('div', 'panel notes note', make('span', 'badge', 'notes'), make('div', '', list, pages.more), unfold);
 }
 
 function findingsSection() {
-  if (report.findings.length === 0) return section('findings', 'Findings', [], make('p', 'empty', 'None.'));
+  if (report.findings.length === 0) return section('findings', ['Findings'], [], make('p', 'empty', 'None.'));
+  let search = new Search('');
   const list = make('div', 'cards');
-  const pages = pager(list, FINDINGS_A_PAGE, findingCard);
-  const nothing = make('p', 'empty', 'No finding matches the filters.');
+  const pages = pager(list, FINDINGS_A_PAGE, (/** @type {Finding} */ finding, index) =>
+    findingCard(finding, index === 0, search.hiddenMatch(finding)),
+  );
+  const nothing = make('p', 'empty');
+  const elsewhere = button('more elsewhere', '', () => {
+    for (const box of boxes) box.input.checked = true;
+    update();
+  });
 
   const update = () => {
     const groups = boxes.filter((box) => box.input.checked).map((box) => box.group);
     const inRanks = parseRanks(ranks.value);
-    const chosen = report.findings.filter(
+    const [ofKind, ofOwner] = [kinds[kind.selectedIndex - 1], owners[owner.selectedIndex - 1]];
+    search = new Search(query.value);
+    const matching = report.findings.filter(
       (finding) =>
-        groups.includes(finding.group) &&
-        (kind.selectedIndex === 0 || finding.kind === kind.value) &&
-        (owner.selectedIndex === 0 || finding.owner === owners[owner.selectedIndex - 1]) &&
+        (ofKind === undefined || finding.kind === ofKind) &&
+        (ofOwner === undefined || finding.owner === ofOwner) &&
         (!inRanks || finding.ranks.some(inRanks)) &&
-        (!query.value || matches(searchableText(finding), query.value)),
+        search.finds(finding),
     );
+    const chosen = matching.filter((finding) => groups.includes(finding.group));
+    const narrowed = !narrowing.every(isAsAtFirst);
     pages.show(chosen);
+    status.show(chosen.length, report.findings.length);
     nothing.hidden = chosen.length > 0;
+    nothing.textContent = filters.every(isAsAtFirst) ? 'No errors or warnings.' : 'No finding matches the filters.';
+    elsewhere.hidden = !narrowed || matching.length === chosen.length;
+    elsewhere.textContent = `Show ${counted(matching.length - chosen.length, 'hidden finding')} too`;
+    if (notes) notes.hidden = narrowed || groups.includes('folded');
   };
 
   const boxes = FINDING_GROUPS.flatMap((group) => {
     const count = report.findings.filter((finding) => finding.group === group).length;
-    const noun = SEVERITIES.includes(group) && count > 1 ? `${group}s` : group;
-    const box = checkBox(group, `${formatCount(count)} ${noun}`, SEVERITIES.includes(group), update);
-    return count > 0 ? [{group, ...box}] : [];
+    return count > 0 ? [{group, ...checkBox(group, groupTitle(group, count), SEVERITIES.includes(group), update)}] : [];
   });
+  const folded = boxes.find((box) => box.group === 'folded');
+  const notes = folded && report.notes.length > 0 ? notesSummary(folded.input) : null;
+  const kinds = [...new Set(report.findings.map((finding) => finding.kind))];
   const owners = [...new Set(report.findings.map((finding) => finding.owner))];
-  const kind = dropDown('Kind', ['All kinds', ...new Set(report.findings.map((finding) => finding.kind))], update);
+  const kind = dropDown('Kind', ['All kinds', ...kinds], update);
   const owner = dropDown('Owner', ['All owners', ...owners], update);
   const ranks = ranksBox(update);
   const query = searchBox('Search findings', update);
+  const narrowing = [kind, owner, ranks, query];
+  const filters = [...boxes.map((box) => box.input), ...narrowing];
+  const status = tally(filters, update);
   update();
-  const controls = [...boxes.map((box) => box.label), kind, owner, ranks, query];
-  return section('findings', 'Findings', controls, list, nothing, pages.more);
+  const controls = [...boxes.map((box) => box.label), ...narrowing];
+  return section('findings', ['Findings', status.element], controls, list, nothing, pages.more, elsewhere, notes);
 }

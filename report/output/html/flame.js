@@ -1,159 +1,131 @@
 // A flame graph of what was held, with the outermost caller at the top.
 
-const FLAME_ROW_HEIGHT = 22;
-const NARROWEST_SHARE = 0.002;
-const FRAMES_A_BUNDLE = 50;
-
-/** @typedef {{name: string, place: string, source: string, style: string}} FlameLabel */
+const FLAME_KEYS_HELP = 'Arrows move between frames, Enter zooms, and Escape shows all.';
 
 /**
- * @typedef {object} FlameNode
- * @property {FlameLabel} label
- * @property {number} value
- * @property {?FlameNode} parent
- * @property {Map<string, FlameNode>} children
+ * @param {FlameLabel} label
+ * @param {string} amount
  */
-
-/**
- * Outermost first. Unless `all` is set, only the user's frames and one for each library.
- * @param {Trace} trace
- * @param {boolean} all
- */
-function flameLabels(trace, all) {
-  /** @type {FlameLabel[]} */
-  const labels = [];
-  for (const index of [...trace.frames].reverse()) {
-    const {name, place, source, role, library} = report.frames[index];
-    if (all || role === 'application' || role === 'package') {
-      const style = role === 'application' || role === 'library' ? role : 'system';
-      labels.push({name, place, source, style});
-    } else if (role === 'library' && labels[labels.length - 1]?.name !== library) {
-      labels.push({name: library, place: '', source: '', style: 'library'});
-    }
-  }
-  return [...labels, {name: trace.call, place: '', source: '', style: 'call'}];
+function frameCaption({name, place}, amount) {
+  const withoutParameters = name.replace(/\([^()]*\)( const)?$/, '');
+  const file = place && make('span', 'file', Object.assign(make('bdi', '', fileOf(place)), {dir: 'ltr'}));
+  return [make('span', 'what', file, name && make('span', 'name', withoutParameters)), make('small', '', amount)];
 }
 
-/**
- * @param {Measure} measure
- * @param {'peak' | 'end'} moment
- * @param {boolean} allFrames
- * @returns {FlameNode}
- */
-function flameTree(measure, moment, allFrames) {
-  /** @type {(label: FlameLabel, parent: ?FlameNode) => FlameNode} */
-  const newNode = (label, parent) => ({label, value: 0, parent, children: new Map()});
-  const root = newNode({name: measure.label, place: '', source: '', style: 'system'}, null);
-  for (const holding of report.holdings) {
-    const value = holding[moment][measure.unit];
-    if (value === 0 || !measure.includes(holding.resource)) continue;
-    let node = root;
-    root.value += value;
-    for (const label of flameLabels(report.traces[holding.trace], allFrames)) {
-      const key = `${label.name}\n${label.place}`;
-      const child = node.children.get(key) ?? newNode(label, node);
-      node.children.set(key, child);
-      child.value += value;
-      node = child;
-    }
+class FlameGraph {
+  constructor() {
+    this.area = Object.assign(make('div', 'flame'), {role: 'toolbar', ariaLabel: `Stacks. ${FLAME_KEYS_HELP}`});
+    this.area.onkeydown = (event) => this.press(event);
+    this.readout = make('p', 'readout');
+    /** @type {'bytes' | 'count'} */
+    this.unit = 'bytes';
+    /** @type {FlameBox[]} */
+    this.boxes = [];
+    /** @type {HTMLElement[]} One for each box. */
+    this.elements = [];
+    this.current = 0;
   }
-  return root;
-}
 
-/**
- * Largest first. Those too narrow to see are bundled, so that a click still reaches them.
- * @param {FlameNode} parent
- * @param {FlameNode} focus
- */
-function calleesToDraw(parent, focus) {
-  const callees = [...parent.children.values()].sort((a, b) => b.value - a.value);
-  if (parent.label.style === 'bundle') return parent === focus ? callees : [];
-  const drawn = callees.filter((node) => node.value / focus.value >= NARROWEST_SHARE);
-  for (let first = drawn.length; first < callees.length; first += FRAMES_A_BUNDLE) {
-    const members = callees.slice(first, first + FRAMES_A_BUNDLE);
-    drawn.push({
-      label: {name: `${members.length} smaller`, place: '', source: '', style: 'bundle'},
-      value: members.reduce((sum, node) => sum + node.value, 0),
-      parent,
-      children: new Map(members.map((node, i) => [String(i), node])),
+  /**
+   * @param {FlameNode} root
+   * @param {'bytes' | 'count'} unit
+   */
+  show(root, unit) {
+    this.unit = unit;
+    if (root.value > 0) return this.zoomTo(root);
+    this.readout.replaceChildren();
+    this.area.style.removeProperty('--rows');
+    this.area.replaceChildren(make('p', 'empty', 'None was held then.'));
+  }
+
+  /** @param {FlameNode} focus */
+  zoomTo(focus) {
+    const hadFocus = this.area.contains(document.activeElement);
+    this.boxes = flameLayout(focus);
+    this.elements = this.boxes.map((box, index) => this.drawBox(box, index));
+    this.area.replaceChildren(...this.elements);
+    this.area.style.setProperty('--rows', String(this.boxes[this.boxes.length - 1].depth + 1));
+    this.current = 0;
+    this.select(this.boxes.findIndex((box) => box.node === focus));
+    if (hadFocus) this.elements[this.current].focus({preventScroll: true});
+  }
+
+  /**
+   * @param {FlameBox} box
+   * @param {number} index
+   */
+  drawBox({node, depth, left, width}, index) {
+    const {name, place, style} = node.label;
+    const element = button(`frame ${style}`, '', () => this.zoomTo(node));
+    element.append(...frameCaption(node.label, formatAmount(node.value, this.unit)));
+    Object.assign(element.style, {left: `${left * 100}%`, width: `${width * 100}%`});
+    element.style.setProperty('--row', String(depth));
+    element.ariaLabel = element.title = [this.shareOf(node), name, place].filter(Boolean).join('  ');
+    element.tabIndex = -1;
+    element.onfocus = () => this.select(index);
+    element.onpointermove = () => this.describe(node);
+    return element;
+  }
+
+  /** @param {FlameNode} node */
+  shareOf(node) {
+    return `${formatAmount(node.value, this.unit)} (${((node.value / this.boxes[0].node.value) * 100).toFixed(1)}%)`;
+  }
+
+  /** @param {FlameNode} node */
+  describe(node) {
+    const {name, place, source} = node.label;
+    const label = place ? placeLabel(place, name) : clipped('label', name);
+    this.readout.replaceChildren(make('span', 'value', this.shareOf(node)), label, clipped('line', source));
+  }
+
+  /**
+   * Tab stops at this frame alone, since there can be thousands.
+   * @param {number} index
+   */
+  select(index) {
+    this.elements[this.current].tabIndex = -1;
+    this.elements[(this.current = index)].tabIndex = 0;
+    this.describe(this.boxes[index].node);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const {node, depth} = this.boxes[this.current];
+    /** @param {(box: FlameBox, index: number) => boolean} isWanted */
+    const goTo = (isWanted) => this.elements[this.boxes.findIndex(isWanted)]?.focus();
+    actOnKey(event, {
+      ArrowUp: () => goTo((box) => box.node === this.boxes[this.current].above),
+      ArrowDown: () => goTo((box) => box.above === node),
+      ArrowLeft: () => goTo((box, index) => box.depth === depth && index === this.current - 1),
+      ArrowRight: () => goTo((box, index) => box.depth === depth && index === this.current + 1),
+      Escape: () => this.zoomTo(this.boxes[0].node),
     });
   }
-  return drawn;
-}
-
-/**
- * `focus` and its callers get the whole width. Left and width are shares of that.
- * @param {FlameNode} focus
- */
-function flameLayout(focus) {
-  /** @type {FlameNode[]} */
-  const callers = [];
-  for (let node = focus.parent; node; node = node.parent) callers.unshift(node);
-  const boxes = callers.map((node, depth) => ({node, depth, left: 0, width: 1}));
-  const pending = [{node: focus, depth: callers.length, left: 0, width: 1}];
-  for (const box of pending) {
-    let left = box.left;
-    for (const node of calleesToDraw(box.node, focus)) {
-      const width = node.value / focus.value;
-      if (width >= NARROWEST_SHARE) pending.push({node, depth: box.depth + 1, left, width});
-      left += width;
-    }
-  }
-  return [...boxes, ...pending];
-}
-
-/**
- * @param {HTMLElement} area
- * @param {HTMLElement} readout
- * @param {FlameNode} focus
- * @param {'bytes' | 'count'} unit
- */
-function drawFlame(area, readout, focus, unit) {
-  const boxes = flameLayout(focus);
-  const total = boxes[0].node.value;
-  const elements = boxes.map(({node, depth, left, width}) => {
-    const {name, place, source, style} = node.label;
-    const amount = formatAmount(node.value, unit);
-    const box = button(`frame ${style}`, '', () => drawFlame(area, readout, node, unit));
-    const file = place.slice(place.lastIndexOf('/') + 1);
-    const withoutParameters = name.replace(/\([^()]*\)( const)?$/, '');
-    const detail = make('small', '', name && file && `${file} · `, amount);
-    box.append(make('span', '', withoutParameters || file, ' ', detail));
-    Object.assign(box.style, {left: `${left * 100}%`, width: `${width * 100}%`, top: `${depth * FLAME_ROW_HEIGHT}px`});
-    const share = `${amount} (${((node.value / total) * 100).toFixed(1)}%)`;
-    box.title = [share, name, place].filter(Boolean).join('  ');
-    box.onmouseenter = box.onfocus = () => readout.replaceChildren(box.title, make('code', '', source));
-    return box;
-  });
-  const hadFocus = area.contains(document.activeElement);
-  area.replaceChildren(...elements);
-  area.style.height = `${(boxes[boxes.length - 1].depth + 1) * FLAME_ROW_HEIGHT}px`;
-  if (hadFocus) elements[boxes.findIndex((box) => box.node === focus)].focus({preventScroll: true});
 }
 
 function flameSection() {
   const choices = measures();
   if (choices.length === 0) return null;
-  const area = make('div', 'flame');
-  const readout = make('p', 'readout');
+  const graph = new FlameGraph();
+  const caption = make('p', 'caption');
   const update = () => {
     const measure = choices[choice.selectedIndex];
-    const root = flameTree(measure, moment.selectedIndex === 0 ? 'peak' : 'end', allFrames.input.checked);
-    readout.textContent = '';
-    if (root.value === 0) {
-      area.style.height = '';
-      return area.replaceChildren(make('p', 'empty', 'None was held then.'));
-    }
-    readout.textContent = 'Click a frame to zoom in, or one above it to zoom out.';
-    drawFlame(area, readout, root, measure.unit);
+    const inRanks = ranks.read();
+    const when = moment.selectedIndex === 0 ? 'peak' : 'end';
+    graph.show(flameTree(measure, when, allFrames.input.checked, inRanks), measure.unit);
+    const sum = processesIn(inRanks).length > 1 ? ', summed over the processes, each at its own peak or end' : '';
+    const unknown = report.holdings.filter((one) => measure.includes(one.resource) && one.shares.length === 0);
+    caption.textContent = `The largest stacks${sum}. ${inRanks ? unknownByRank('Stacks', unknown.length) : ''}`;
   };
   const moment = dropDown('Moment', ['At the peak', 'At the end'], update);
   const choice = dropDown('Resource', choices.map((measure) => measure.label), update);
   choice.selectedIndex = firstMeasure(choices);
   const allFrames = checkBox('', 'All frames', false, update);
+  const ranks = shareFilter(update);
   update();
-  const sum = report.processes.length > 1 ? ', summed over the processes, each at its own peak or end' : '';
-  const caption = make('p', 'caption', `The largest stacks${sum}.`);
-  const panel = make('div', 'panel', area, readout, caption);
-  return section('held', 'Who held it', [allFrames.label, moment, choice], panel);
+  const zoom = 'a frame to zoom in, or one above it to zoom out.';
+  const hint = usageHint(`Click ${zoom}`, `Tap ${zoom}`, FLAME_KEYS_HELP);
+  const panel = make('div', 'panel', graph.area, graph.readout, hint, caption);
+  return section('held', ['Who held it', ranks.tally], [ranks.input, allFrames.label, moment, choice], panel);
 }

@@ -52,8 +52,8 @@ void render_html(const Report& report, const RenderOptions& options, std::ostrea
   const std::string sentence = as_html_text(terminal_safe(verdict(report)));
   out << kPageTemplate.before_title << sentence;
   out << kPageTemplate.before_verdict << sentence;
-  out << kPageTemplate.before_text << as_html_text(text_report(report, options));
   out << kPageTemplate.before_data << as_script_text(page_data(report, options));
+  out << kPageTemplate.before_text << as_html_text(text_report(report, options));
   out << kPageTemplate.rest;
 }
 

@@ -36,7 +36,7 @@ function runFacts() {
 }
 
 function buildPage() {
-  byId('command').textContent = byId('command').title = report.command;
+  Object.assign(byId('command'), {textContent: briefCommand(report.command), title: report.command});
   byId('banner').className = report.tone;
   byId('banner').append(make('p', 'facts', runFacts()));
   const sections = [findingsSection(), timelinesSection(), flameSection(), peaksSection(), processesSection()].flatMap(
@@ -51,6 +51,8 @@ function buildPage() {
     messageList('note', 'Limits of this report', report.remarks),
     ...sections,
   );
+  // The text report follows the script, so that the browser need never lay out its many lines.
+  document.body.className = 'built';
 }
 
 buildPage();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <unordered_map>
 
 #include "report/format/text_tools.h"
@@ -9,6 +10,7 @@
 #include "report/model/site_totals.h"
 #include "report/model/wording.h"
 #include "report/output/text/finding_text.h"
+#include "report/output/text/summary_text.h"
 #include "report/policy/outcome.h"
 #include "report/text/utf8.h"
 #include "report/text/words.h"
@@ -90,6 +92,18 @@ Json list_of(const Items& items, Describe describe_one) {
   return list;
 }
 
+// The text report's lines about the notes that it does not list. The page has a button in place of --notes.
+Json notes_summed_up(const Report& report, const RenderOptions& options) {
+  Page page(false);
+  if (!options.notes) summarise_notes(page, report, options);
+  Json lines = Json::array();
+  std::istringstream text(page.text());
+  for (std::string line; std::getline(text, line);) {
+    lines.push_back(line.substr(0, line.rfind(" (--notes ")));
+  }
+  return lines;
+}
+
 class PageData {
  public:
   PageData(const Report& report, RenderOptions options) : report_(report), options_(std::move(options)) {
@@ -104,6 +118,7 @@ class PageData {
         {"command", terminal_safe(command_of(report_))},
         {"problems", list_of(report_.problems, [](const auto& problem) { return terminal_safe(problem.message); })},
         {"remarks", list_of(report_.remarks, terminal_safe)},
+        {"notes", notes_summed_up(report_, options_)},
         {"resources", resources()},
         {"processes", list_of(report_.processes, plainly)},
         {"gpus", list_of(report_.gpus, plainly)},
@@ -127,7 +142,7 @@ class PageData {
   }
 
   size_t frame_index(const Frame& frame) {
-    Json described = {{"name", terminal_safe(frame.function)},
+    Json described = {{"name", terminal_safe(frame.shown_name())},
                       {"place", terminal_safe(format_place(frame, options_.source_root))},
                       {"source", terminal_safe(trim(frame.source))},
                       {"role", name_of(frame.role)},
@@ -164,6 +179,11 @@ class PageData {
     const auto path = [&](const Path& one) {
       return Json{{"amount", format_amount(finding.resource, one.usage)}, {"stacks", stacks(one.stacks)}};
     };
+    const auto test = [&](const TestShare& one) {
+      return Json{{"name", terminal_safe(one.name)},
+                  {"parameter", terminal_safe(one.parameter)},
+                  {"amount", format_amount(finding.resource, one.usage)}};
+    };
     const std::vector<Path> only{{finding.severity, finding.usage, {}, finding.stacks}};
     return {{"id", terminal_safe(finding.id)},
             {"group", group},
@@ -173,6 +193,10 @@ class PageData {
             {"headline", terminal_safe(headline(finding))},
             {"site", finding.site ? Json(frame_index(*finding.site)) : Json()},
             {"ranks", finding.ranks},
+            {"reach", finding.reach ? name_of(*finding.reach) : ""},
+            {"reachDoubt", terminal_safe(finding.reach_doubt)},
+            {"heldBy", terminal_safe(finding.held_by)},
+            {"tests", list_of(finding.tests, test)},
             {"suppressedBy", terminal_safe(finding.suppressed_by)},
             {"body", finding_body(finding, report_, options_)},
             {"paths", list_of(finding.paths.empty() ? only : finding.paths, path)}};
@@ -180,7 +204,9 @@ class PageData {
 
   Json findings() {
     Json list = Json::array();
-    for (const Finding& one : report_.findings) list.push_back(finding(one, name_of(one.severity)));
+    for (const Finding& one : report_.findings) {
+      list.push_back(finding(one, is_shown(one, options_) ? name_of(one.severity) : "folded"));
+    }
     for (const Finding& one : report_.baselined) list.push_back(finding(one, "baselined"));
     for (const Finding& one : report_.suppressed) list.push_back(finding(one, "suppressed"));
     for (const Finding& one : report_.kept) list.push_back(finding(one, "kept"));
@@ -200,8 +226,24 @@ class PageData {
             {"holders", list_of(peak.holders, holder)}};
   }
 
-  Json site(const SiteTotal& total) const {
-    return {{"label", terminal_safe(site_label(total, options_.source_root))},
+  Json site(const SiteTotal& total) {
+    Json shares = Json::array();
+    bool all_by_rank = true;
+    for (const SiteUsage* stack : total.stacks) {
+      bool has_timelines = false;
+      for (const RankShare& share : stack->by_rank) {
+        if (share.bytes.empty() && share.count.empty()) continue;
+        has_timelines = true;
+        shares.push_back({{"rank", share.rank}, {"bytes", describe(share.bytes)}, {"count", describe(share.count)}});
+      }
+      all_by_rank &= has_timelines || (stack->bytes.empty() && stack->count.empty());
+    }
+    const Frame* frame = total.trace->site_frame();
+    return {{"owner", terminal_safe(total.owner)},
+            {"site", frame != nullptr ? Json(frame_index(*frame)) : Json()},
+            {"call", terminal_safe(total.trace->call)},
+            {"shares", std::move(shares)},
+            {"allByRank", all_by_rank},
             {"resource", name_of(total.resource)},
             {"growing", total.growth != nullptr},
             {"bytes", describe(total.bytes)},
@@ -209,13 +251,17 @@ class PageData {
   }
 
   Json holdings() {
+    const auto share = [](const RankShare& one) {
+      return Json{{"rank", one.rank}, {"peak", describe(one.at_peak)}, {"end", describe(one.at_end)}};
+    };
     Json list = Json::array();
     for (const SiteUsage& usage : report_.sites) {
       if (!usage.trace) continue;
       list.push_back({{"resource", name_of(usage.resource)},
                       {"trace", trace_index(*usage.trace)},
                       {"peak", describe(usage.at_peak)},
-                      {"end", describe(usage.at_end)}});
+                      {"end", describe(usage.at_end)},
+                      {"shares", list_of(usage.by_rank, share)}});
     }
     return list;
   }

@@ -7,8 +7,8 @@ namespace gpuleak::report {
 struct PageTemplate {
   std::string_view before_title;
   std::string_view before_verdict;
-  std::string_view before_text;
   std::string_view before_data;
+  std::string_view before_text;
   std::string_view rest;
 };
 

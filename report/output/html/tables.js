@@ -1,7 +1,9 @@
 // The peak of each resource, and the processes.
 
-const PROCESSES_A_PAGE = 16;
+const PROCESSES_A_PAGE = 8;
 const HOLDERS_SHOWN = 3;
+const PEAK_HEADINGS = ['Resource', 'Size', 'Count', 'Process', 'Largest holders'];
+const PROCESS_HEADINGS = ['Rank', 'Host', 'PID', 'State', 'Time', 'GPU memory', 'Command'];
 
 /**
  * @param {string[]} headings
@@ -12,22 +14,27 @@ function table(headings, body) {
   return make('div', 'panel scrolls', make('table', '', head, body));
 }
 
-/** @param {Child[]} cells */
-function tableRow(...cells) {
-  return make('tr', '', ...cells.map((cell) => make('td', '', cell)));
+/**
+ * @param {string[]} headings A narrow screen has no row of them, and shows each in its cell.
+ * @param {Child[]} cells
+ */
+function tableRow(headings, ...cells) {
+  const row = make('tr', '', ...cells.map((cell) => make('td', '', cell)));
+  headings.forEach((heading, i) => (row.cells[i].dataset.heading = heading));
+  return row;
 }
 
 /** @param {Holder} holder */
 function holderLine(holder) {
-  const owner = holder.owner === 'application' ? '' : `[${holder.owner}] `;
-  const place = holder.site === null ? '' : formatFrame(report.frames[holder.site]);
-  return make('div', 'holder', make('span', 'value', formatUsage(holder.usage)), clipped('label', owner + place));
+  const label = holder.site === null ? placeLabel('', '', holder.owner) : frameLabel(holder.site, holder.owner);
+  return make('div', 'holder', make('span', 'value', formatUsage(holder.usage)), label);
 }
 
 function peaksSection() {
   if (report.peaks.length === 0) return null;
   const rows = report.peaks.map((peak) =>
     tableRow(
+      PEAK_HEADINGS,
       capitalised(report.resources[peak.resource].noun),
       peak.usage.bytes > 0 ? formatBytes(peak.usage.bytes) : '',
       formatCount(peak.usage.count),
@@ -35,8 +42,7 @@ function peaksSection() {
       make('div', '', ...peak.holders.slice(0, HOLDERS_SHOWN).map(holderLine)),
     ),
   );
-  const headings = ['Resource', 'Size', 'Count', 'Process', 'Largest holders'];
-  return section('peaks', 'Peaks', [], table(headings, make('tbody', '', ...rows)));
+  return section('peaks', ['Peaks'], [], table(PEAK_HEADINGS, make('tbody', '', ...rows)));
 }
 
 /** @param {Process} process */
@@ -47,13 +53,14 @@ function gpuPeakOf(process) {
 /** @param {Process} process */
 function processRow(process) {
   return tableRow(
+    PROCESS_HEADINGS,
     process.rank === null ? '' : String(process.rank),
     clipped('', process.host),
     String(process.pid),
     make('span', process.failed ? 'failed' : '', process.ending, process.firstToFail && ' (the first to fail)'),
     formatSeconds(process.seconds),
     formatBytes(gpuPeakOf(process)),
-    clipped('label', process.command),
+    Object.assign(clipped('label', briefCommand(process.command)), {title: process.command}),
   );
 }
 
@@ -69,18 +76,17 @@ function processesSection() {
   const pages = pager(body, PROCESSES_A_PAGE, processRow);
   const update = () => {
     const key = orders[order.value];
-    const inRanks = parseRanks(ranks.value);
-    const chosen = report.processes
-      .filter((process) => !inRanks || (process.rank !== null && inRanks(process.rank)))
+    const chosen = processesIn(parseRanks(ranks.value))
       .filter((process) => matches([process.host, process.pid, process.ending, process.command].join(' '), query.value))
       .sort((a, b) => key(a) - key(b) || (a.rank ?? -1) - (b.rank ?? -1));
     pages.show(chosen);
+    status.show(chosen.length, report.processes.length);
   };
   const order = dropDown('Order', Object.keys(orders), update);
   const ranks = ranksBox(update);
   const query = searchBox('Search processes', update);
+  const status = tally([ranks, query], update);
   update();
-  const headings = ['Rank', 'Host', 'PID', 'State', 'Time', 'GPU memory', 'Command'];
   const controls = report.processes.length > 1 ? [order, ranks, query] : [];
-  return section('processes', 'Processes', controls, table(headings, body), pages.more);
+  return section('processes', ['Processes', status.element], controls, table(PROCESS_HEADINGS, body), pages.more);
 }

@@ -26,6 +26,56 @@ function clipped(className, text) {
 }
 
 /**
+ * "[owner] src/a.cpp:41 in f()". Where room is short the folders go first, then the name, and never the file or line.
+ * @param {string} place
+ * @param {string} name
+ * @param {string} owner
+ */
+function placeLabel(place, name = '', owner = 'application') {
+  const file = fileOf(place);
+  const folder = place.slice(0, place.length - file.length);
+  const label = make(
+    'span',
+    'label place',
+    owner !== 'application' && make('span', 'owner', `[${owner}] `),
+    folder && make('span', 'folder', Object.assign(make('bdi', '', folder), {dir: 'ltr'})),
+    make('span', 'file', file),
+    name && make('span', 'name', ` in ${name}`),
+  );
+  return Object.assign(label, {title: label.textContent});
+}
+
+/**
+ * @param {number} frame
+ * @param {string} owner
+ */
+function frameLabel(frame, owner) {
+  return placeLabel(report.frames[frame].place, report.frames[frame].name, owner);
+}
+
+/**
+ * Leaves other keys, and the browser's own shortcuts, to the browser.
+ * @param {KeyboardEvent} event
+ * @param {Record<string, () => void>} actions
+ */
+function actOnKey(event, actions) {
+  if (event.ctrlKey || event.metaKey || event.altKey || !(event.key in actions)) return;
+  event.preventDefault();
+  actions[event.key]();
+}
+
+/**
+ * How to use a chart, for whichever of these the reader has in hand.
+ * @param {string} mouse
+ * @param {string} finger
+ * @param {string} keys
+ */
+function usageHint(mouse, finger, keys) {
+  const hints = Object.entries({mouse, finger, keys}).map(([means, text]) => make('span', `by-${means}`, text));
+  return make('span', 'caption hint', ...hints);
+}
+
+/**
  * @param {string} className
  * @param {string} text
  * @param {() => void} onclick
@@ -59,27 +109,13 @@ function searchBox(label, oninput) {
 }
 
 /**
- * A box for a list of ranks. It is hidden where there are none.
- * @param {() => void} onchange
- */
-function ranksBox(onchange) {
-  const input = searchBox('Ranks: 0-3, 7', () => {
-    input.setAttribute('aria-invalid', String(input.value.trim() !== '' && !parseRanks(input.value)));
-    onchange();
-  });
-  input.className = 'ranks';
-  input.hidden = report.processes.every((process) => process.rank === null);
-  return input;
-}
-
-/**
  * @param {string} className
  * @param {string} text
  * @param {boolean} checked
  * @param {() => void} onchange
  */
 function checkBox(className, text, checked, onchange) {
-  const input = Object.assign(make('input', ''), {type: 'checkbox', checked, onchange});
+  const input = Object.assign(make('input', ''), {type: 'checkbox', defaultChecked: checked, onchange});
   return {input, label: make('label', `check ${className}`, input, text)};
 }
 
@@ -129,11 +165,11 @@ function pager(list, pageSize, build) {
 
 /**
  * @param {string} id
- * @param {string} title
+ * @param {Child[]} title Its text, and what stands beside that.
  * @param {Child[]} controls
  * @param {Child[]} content
  */
-function section(id, title, controls, ...content) {
-  const heading = make('div', 'heading', make('h2', '', title), make('div', 'controls', ...controls));
+function section(id, [title, ...beside], controls, ...content) {
+  const heading = make('div', 'heading', make('h2', '', title), ...beside, make('div', 'controls', ...controls));
   return Object.assign(make('section', '', heading, ...content), {id});
 }

@@ -50,6 +50,37 @@ function formatFrame(frame) {
   return frame.name ? `${frame.place} in ${frame.name}` : frame.place;
 }
 
+/** @param {string} place */
+function fileOf(place) {
+  return place.slice(place.lastIndexOf('/') + 1);
+}
+
+/**
+ * Without the folders of absolute paths: an interpreter's would push its script out of sight.
+ * @param {string} command
+ */
+function briefCommand(command) {
+  return command.replace(/(^| )\/\S+\/(?=\S)/g, '$1…/');
+}
+
+/** @param {TestShare} test */
+function formatTest(test) {
+  return test.parameter ? `${test.name} (${test.parameter})` : test.name;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+function counted(count, noun) {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** @param {string} query */
+function wordsOf(query) {
+  return query.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
 /** @param {string} text */
 function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
@@ -62,16 +93,15 @@ function capitalised(text) {
  */
 function matches(text, query) {
   const lower = text.toLowerCase();
-  return query
-    .toLowerCase()
-    .split(/\s+/)
-    .every((word) => lower.includes(word));
+  return wordsOf(query).every((word) => lower.includes(word));
 }
+
+/** @typedef {(rank: number) => boolean} RankTest */
 
 /**
  * Reads "3" or "0-7, 12".
  * @param {string} text
- * @returns {?((rank: number) => boolean)} Null if the text is no list of ranks.
+ * @returns {?RankTest} Null if the text is no list of ranks.
  */
 function parseRanks(text) {
   const parts = text.replace(/\s*-\s*/g, '-').split(/[\s,]+/).filter(Boolean);
