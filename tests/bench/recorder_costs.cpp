@@ -90,6 +90,8 @@ template <int kDigit>
   asm volatile("" : : "r"(kDigit));
 }
 
+bool destroys_events = false;
+
 void hold_through(long path, int digits, long count) {
   constexpr std::array kSteps = {step<0>, step<1>, step<2>, step<3>, step<4>,
                                  step<5>, step<6>, step<7>, step<8>, step<9>};
@@ -97,6 +99,7 @@ void hold_through(long path, int digits, long count) {
   for (long i = 0; i < count; ++i) {
     CUevent event = nullptr;
     must(cuEventCreate(&event, 0));
+    if (destroys_events) must(cuEventDestroy(event));
   }
 }
 
@@ -162,8 +165,8 @@ void print_with_memory(double time) {
 
 }  // namespace
 
-// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold RESOURCES STACKS, or: table|list MIB BLOCK_BYTES,
-// or: free-no-cuda|free-pinned|free-registered PAIRS BUFFERS
+// recorder_costs memory|event|use|backtrace CALLS THREADS, or: hold|release RESOURCES STACKS,
+// or: table|list MIB BLOCK_BYTES, or: free-no-cuda|free-pinned|free-registered PAIRS BUFFERS
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
   const std::string what = argv[1];
@@ -175,9 +178,11 @@ int main(int argc, char** argv) {
     print_with_memory(time_malloc_and_free(amount));
     return 0;
   }
-  if (what == "hold" || what == "table" || what == "list") {
-    if (what != "hold") fill_heap(amount, ways, what == "list");
-    for (long path = 0; what == "hold" && path < ways; ++path) hold_through(path, 5, amount / ways);
+  destroys_events = what == "release";
+  const bool fills_heap = what == "table" || what == "list";
+  if (what == "hold" || destroys_events || fills_heap) {
+    if (fills_heap) fill_heap(amount, ways, what == "list");
+    for (long path = 0; !fills_heap && path < ways; ++path) hold_through(path, destroys_events ? 7 : 5, amount / ways);
     const auto now = std::chrono::steady_clock::now().time_since_epoch();
     print_with_memory(std::chrono::duration<double>(now).count());
     return 0;

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the recorder's own costs on the simulator: time for each call, start-up, memory, exit, search and report.
+"""Measure the recorder's own costs on the simulator: time for each call, thread and fork, memory, exit and report.
 
 Bare and preloaded runs alternate. A time is the median of the rounds' differences, with the lowest and highest.
 """
@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 CALLS = 2_000_000
@@ -44,6 +44,12 @@ class Bench:
                                            stdout=subprocess.PIPE, check=True).stdout.split()
         return Run(float(printed), time.monotonic(), int(resident))
 
+    def run_apart(self, copies: int, preloaded: bool, *arguments: object) -> float:
+        """The median of what that many processes print, which run at once."""
+        processes = [subprocess.Popen([self.program, *map(str, arguments)], env=self.environment(preloaded),
+                                      stdout=subprocess.PIPE) for _ in range(copies)]
+        return statistics.median(float(process.communicate()[0].split()[0]) for process in processes)
+
     def added(self, measure: Callable[[bool], float]) -> list[float]:
         return [measure(True) - measure(False) for _ in range(self.rounds)]
 
@@ -67,12 +73,33 @@ def time_calls(bench: Bench, threads: int) -> None:
     row("One glibc backtrace, 20 frames", f"{spread(backtrace)} ns")
     calls = {"memory": "an allocation or free", "event": "an event's create or destroy", "use": "a memset"}
     for what, name in calls.items():
-        for count in (1, threads):
-            added = bench.added(lambda preloaded: bench.run(preloaded, what, CALLS, count).printed)
-            share = statistics.median(added) / statistics.median(backtrace)
-            row(f"Added to {name}, {count} thread{'s' * (count > 1)}",
-                f"{spread(added)} ns, {share:.1%} of the backtrace")
+        ways: dict[str, Callable[[bool], float]] = {
+            f"Added to {name}": lambda preloaded: bench.run(preloaded, what, CALLS, 1).printed,
+            f"The same in {threads} threads": lambda preloaded: bench.run(preloaded, what, CALLS, threads).printed,
+            # They share nothing, so this is what busy cores cost by themselves.
+            f"The same in {threads} processes": lambda preloaded: bench.run_apart(threads, preloaded, what, CALLS, 1)}
+        rounds = [[measure(True) - measure(False) for measure in ways.values()] for _ in range(bench.rounds)]
+        for way, added in zip(ways, zip(*rounds)):
+            row(way, f"{spread(list(added))} ns")
     row("Added to the start of a program without CUDA", f"{spread(bench.added(bench.start_up_ms), 2)} ms")
+
+
+def time_short_lives(bench: Bench) -> None:
+    for what, count, at_once in (("threads", 10_000, 1), ("threads", 10_000, 16), ("forks", 1000, 1)):
+        rounds = [[bench.run(preloaded, what, count, at_once).printed for preloaded in (False, True)]
+                  for _ in range(bench.rounds)]
+        ratio = spread([ours / bare for bare, ours in rounds], 2)
+        row(f"{count:,} short {what}, {at_once} at a time",
+            f"{ratio} times the bare {statistics.median(bare for bare, _ in rounds):.2f} s")
+
+
+def measure_dead_stacks(bench: Bench) -> None:
+    for stacks in (100_000, 1_000_000, 10_000_000):
+        added = bench.run(True, "release", stacks, stacks).resident_bytes
+        ledger = sum(file.stat().st_size for file in bench.reports.glob("*.ledger"))
+        added -= bench.run(False, "release", 1, 1).resident_bytes
+        row(f"{stacks:,} distinct paths, nothing live",
+            f"a ledger of {ledger / 2**20:.0f} MiB, {added / 2**20:.0f} MiB in all")
 
 
 def time_free(bench: Bench) -> None:
@@ -123,7 +150,7 @@ def time_search(bench: Bench) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parts = ["calls", "free", "scale", "search"]
+    parts = ["calls", "lives", "free", "scale", "stacks", "search"]
     parser.add_argument("parts", nargs="*", default=parts, help=f"of: {', '.join(parts)}")
     parser.add_argument("--build", type=Path, default="build")
     parser.add_argument("--cuda", type=Path, default="/usr/local/cuda")
@@ -132,17 +159,24 @@ def main() -> None:
     parser.add_argument("--largest", type=int, default=10_000_000, help="the most live resources")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.build.resolve(), Path(scratch) / "recorder_costs", Path(scratch) / "reports", args.rounds)
-        source = Path(__file__).with_name("recorder_costs.cpp")
-        subprocess.run(["g++", "-std=c++20", "-O2", "-g", f"-I{args.cuda}/include", source, "-o", bench.program,
-                        f"-L{bench.build}/tests/sim", "-lcuda", "-pthread"], check=True)
+        def compiled(name: str, library: str) -> Path:
+            subprocess.run(["g++", "-std=c++20", "-O2", "-g", f"-I{args.cuda}/include",
+                            Path(__file__).with_name(f"{name}.cpp"), "-o", f"{scratch}/{name}",
+                            f"-L{args.build}/tests/sim", library, "-ldl", "-pthread"], check=True)
+            return Path(scratch, name)
+
+        bench = Bench(args.build.resolve(), compiled("recorder_costs", "-lcuda"), Path(scratch, "reports"), args.rounds)
         print("| On the simulator | Measured |\n|---|---|")
         if "calls" in args.parts:
             time_calls(bench, args.threads)
+        if "lives" in args.parts:
+            time_short_lives(replace(bench, program=compiled("short_lives", "-lcudart_static")))
         if "free" in args.parts:
             time_free(bench)
         if "scale" in args.parts:
             measure_scale(bench, args.largest)
+        if "stacks" in args.parts:
+            measure_dead_stacks(bench)
         if "search" in args.parts:
             time_search(bench)
 
