@@ -7,6 +7,7 @@
 #include "report/format/process_reader.h"
 #include "report/merge/merger.h"
 #include "report/output/registry.h"
+#include "report/policy/baseline.h"
 #include "report/policy/suppressions.h"
 
 namespace gpuleak::fuzz {
@@ -31,11 +32,18 @@ class InventedSymbols : public report::Symbols {
 
 void exercise(const report::Report& report, size_t choice) {
   const auto formats = report::output_formats();
-  const report::OutputFormat& format = formats[choice % formats.size()];
+  choice %= formats.size() + 1;
+  if (choice == formats.size()) {
+    report::Report compared = report;
+    return report::apply_baseline(compared, report, "baseline");
+  }
+  const report::OutputFormat& format = formats[choice];
   std::ostringstream out;
   format.render(report, {.notes = true, .source_root = "/src"}, out);
   if (format.name == "json") report::parse_report(out.view());
-  if (format.name == "suppressions") report::parse_suppressions(out.view(), "generated");
+  if (format.name != "suppressions") return;
+  report::Report suppressed = report;
+  report::suppress(suppressed, report::parse_suppressions(std::move(out).str() + "*:^main$\n", "generated"));
 }
 
 void exercise(const record::Process& process, size_t choice) {

@@ -9,7 +9,8 @@
 
 namespace gpuleak::fuzz {
 
-// Writes it in one of the formats. All of them for each input would be several times slower.
+// Writes it in one of the formats, or compares it with itself. All of that for each input would be several times
+// slower.
 void exercise(const report::Report& report, size_t choice);
 
 // Merges it and goes on as above.

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Run the fuzzers, from seeds that the current preload and command have just written."""
 import argparse
+import json
 import os
 import re
 import shutil
@@ -9,12 +10,14 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 HERE = Path(__file__).resolve().parent
 READERS = ["ledger", "process", "report", "suppressions", "elf"]
 # Between them they fill every part of a record.
 CASES = ["killed", "growth", "out_of_memory", "leak_handles", "leak_then_exit_fast", "ipc_freed_while_imported",
          "reset_then_use_stream", "shutdown_driver", "wrong_free", "use_after_fork"]
+MOST_ENTRIES = {"findings": 2, "paths": 2, "sites": 1, "peaks": 1, "holders": 2, "values": 4}
 SMALL_LIBRARY = "int cudaFree(void* p) { return p != 0; } static int inner() { return 1; } int (*outer)() = inner;"
 
 
@@ -22,6 +25,26 @@ def trimmed(ledger: bytes) -> bytes:
     """Most of a new ledger is unused, and changes there would test nothing. Its header states its length."""
     length = min(len(ledger), len(ledger.rstrip(b"\0")) + 2048)
     return ledger[:16] + length.to_bytes(8, sys.byteorder) + ledger[24:length]
+
+
+def shortened(value: Any, key: str = "") -> Any:
+    """A run takes as long as its input is, and a list's later entries reach no other code."""
+    if isinstance(value, dict):
+        return {name: shortened(inner, name) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [shortened(inner) for inner in value[:MOST_ENTRIES.get(key)]]
+    return value
+
+
+def with_packed_path(report: Any) -> Any:
+    """As if its first finding had more paths than are stored in full."""
+    finding = report["findings"][0]
+    path = {key: finding[key] for key in ["severity", "count", "bytes", "shares", "calls", "stacks"]}
+    event, frames = next(iter(path["stacks"].items()))
+    packed = path | {"calls": {event: 0}, "stacks": {event: list(range(len(frames)))}}
+    finding["paths"] = [path]
+    finding["more_paths"] = {"calls": [path["calls"][event]], "frames": frames, "paths": [packed]}
+    return report
 
 
 def make_seeds(build: Path, cuda: Path, corpus: Path) -> None:
@@ -37,8 +60,13 @@ def make_seeds(build: Path, cuda: Path, corpus: Path) -> None:
             shutil.copy(file, corpus / "process")
         for file in folder.glob("*.ledger"):
             (corpus / "ledger" / file.name).write_bytes(trimmed(file.read_bytes()))
-        subprocess.run([cli, "report", "--format", "json", "-o", corpus / "report" / folder.name, folder],
-                       capture_output=True)
+        done = subprocess.run([cli, "report", "--format", "json", folder], capture_output=True)
+        report = shortened(json.loads(done.stdout))
+        if folder.name.startswith("wrong_free"):
+            report = with_packed_path(report)
+        (corpus / "report" / folder.name).write_text(json.dumps(report, separators=(",", ":")))
+    for file in HERE.parent.glob("unit/*/fixtures/*.ledger"):
+        (corpus / "ledger" / file.name).write_bytes(trimmed(file.read_bytes()))
     subprocess.run(["gcc", "-x", "c", "-", "-shared", "-nostdlib", "-Wl,-z,noseparate-code,-z,norelro", "-o",
                     corpus / "elf/small.so"], input=SMALL_LIBRARY, text=True, check=True)
 
@@ -49,11 +77,17 @@ def fuzz(program: Path, seeds: Path, seconds: int) -> bool:
         return False
     # Older sanitizers crash at start-up under the address randomisation of newer kernels.
     can_fix_addresses = subprocess.run(["setarch", "-R", "true"], capture_output=True).returncode == 0
+    # The default schedule and ASan's stack for each allocation would take more time than the code under test.
     done = subprocess.run([*(["setarch", "-R"] if can_fix_addresses else []), str(program), "-seed=1", "-timeout=60",
-                           f"-max_total_time={seconds}", f"-artifact_prefix={program}-", str(seeds)],
+                           "-entropic=0", f"-max_total_time={seconds}", f"-artifact_prefix={program}-", str(seeds)],
+                          env=os.environ | {"ASAN_OPTIONS": "malloc_context_size=2:quarantine_size_mb=32"},
                           stderr=subprocess.PIPE, text=True, errors="replace")
-    lines = [line for line in done.stderr.splitlines() if not re.match(r"#\d+\s|\"", line)]
-    print(f"{program.name}:", "\n".join(lines[-100:] if done.returncode else lines[-1:]), flush=True)
+    lines = done.stderr.splitlines()
+    if done.returncode:
+        lines = [line for line in lines if not re.match(r"#\d+\s|\"", line)][-100:]
+    else:
+        lines = [line for line in lines if re.match(r"#\d+\s+DONE", line)]
+    print(f"{program.name}:", "\n".join(lines), flush=True)
     return done.returncode == 0
 
 
