@@ -158,11 +158,7 @@ void MemorySummary::finish(Report& report) {
     report.gpus.push_back(std::move(gpu));
   }
   std::ranges::stable_sort(sites_, larger, largest_of);
-  std::set<const Trace*> growing;
-  for (const Finding& finding : report.findings) {
-    if (!finding.growth) continue;
-    for (const Path& path : paths_of(finding)) growing.insert(path.stacks.acquired.get());
-  }
+  const std::set<const Trace*> growing = growing_stacks(report);
   // Handles have no bytes and sort last, so each resource gets its own share.
   std::map<Resource, size_t> counts;
   std::map<std::string, size_t> growing_counts;
@@ -179,7 +175,7 @@ void MemorySummary::finish(Report& report) {
     if (position <= kMostSites) report.sites.push_back(std::move(site));
   }
   for (auto& [line, sum] : sums) report.sites.push_back(std::move(sum));
-  RankShares::limit(report);
+  RankShares::limit(report, growing);
 }
 
 }  // namespace gpuleak::report

@@ -44,6 +44,15 @@ std::vector<Path> paths_of(const Finding& finding) {
   return {{finding.severity, finding.usage, finding.shares, finding.stacks, finding.tests}};
 }
 
+std::set<const Trace*> growing_stacks(const Report& report) {
+  std::set<const Trace*> growing;
+  for (const Finding& finding : report.findings) {
+    if (!finding.growth) continue;
+    for (const Path& path : paths_of(finding)) growing.insert(path.stacks.acquired.get());
+  }
+  return growing;
+}
+
 void set_paths(Finding& finding, std::vector<Path> paths, const std::vector<Process>& processes) {
   std::ranges::stable_sort(paths, [](const Path& a, const Path& b) {
     return a.severity != b.severity ? a.severity < b.severity : larger(a.usage, b.usage);

@@ -1,5 +1,6 @@
 // Operations on findings that merging, suppressing and comparing share.
 #pragma once
+#include <set>
 #include <vector>
 
 #include "report/model/report.h"
@@ -8,6 +9,9 @@ namespace gpuleak::report {
 
 // Also for a finding with a single path.
 std::vector<Path> paths_of(const Finding& finding);
+
+// Where the findings with growth acquire.
+std::set<const Trace*> growing_stacks(const Report& report);
 
 // Derives the finding's severity, usage, shares, ranks, tests and stacks from these paths, of which there is at least
 // one.

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "report/model/findings.h"
-
 namespace gpuleak::report {
 namespace {
 
@@ -40,12 +38,7 @@ void RankShares::drop_smallest(std::vector<SiteUsage>& sites) {
   shares_ = kMostShares - room;
 }
 
-void RankShares::limit(Report& report) {
-  std::set<const Trace*> growing;
-  for (const Finding& finding : report.findings) {
-    if (!finding.growth) continue;
-    for (const Path& path : paths_of(finding)) growing.insert(path.stacks.acquired.get());
-  }
+void RankShares::limit(Report& report, const std::set<const Trace*>& growing) {
   std::vector<SiteUsage*> sites;
   sites.reserve(report.sites.size());
   for (SiteUsage& site : report.sites) sites.push_back(&site);

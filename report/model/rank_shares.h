@@ -16,7 +16,7 @@ class RankShares {
   // The share is counted in sites[index] already.
   void add(std::vector<SiteUsage>& sites, size_t index, RankShare share);
   // For the finished report, whose sites are in order of size.
-  static void limit(Report& report);
+  static void limit(Report& report, const std::set<const Trace*>& growing);
 
  private:
   void drop_smallest(std::vector<SiteUsage>& sites);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <catch2/catch.hpp>
 
+#include "report/model/findings.h"
 #include "report/model/rank_shares.h"
 
 namespace gpuleak::report {
@@ -30,7 +31,7 @@ size_t timelines_by_rank(const SiteUsage& site) {
 
 TEST_CASE("a small job keeps every rank's share, with one timeline") {
   Report report = shared_among(3, 4);
-  RankShares::limit(report);
+  RankShares::limit(report, growing_stacks(report));
   for (const SiteUsage& site : report.sites) {
     CHECK(timelines_by_rank(site) == 4);
     CHECK(site.by_rank.at(3).rank == 3);
@@ -44,7 +45,7 @@ TEST_CASE("a large job keeps whole sets of shares for its largest sites, while i
   size_t held = 0;
   for (const SiteUsage& site : report.sites) held += site.by_rank.size();
   CHECK(held <= 2 * RankShares::kMostShares);
-  RankShares::limit(report);
+  RankShares::limit(report, growing_stacks(report));
   for (size_t i = 0; i < report.sites.size(); ++i) {
     CHECK(report.sites[i].by_rank.size() == (i < RankShares::kMostShares / kRanks ? kRanks : 0));
     CHECK(timelines_by_rank(report.sites[i]) == (i < RankShares::kMostTimelines / kRanks ? kRanks : 0));
@@ -57,7 +58,7 @@ TEST_CASE("a small site that grows has its ranks' timelines before the large one
   Finding& finding = report.findings.emplace_back();
   finding.stacks.acquired = report.sites.back().trace;
   if (grows) finding.growth.emplace();
-  RankShares::limit(report);
+  RankShares::limit(report, growing_stacks(report));
   CHECK(timelines_by_rank(report.sites.back()) == (grows ? 64 : 0));
 }
 
